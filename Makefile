@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Where the open data sets are: see docs/development.md.
+export TOCSIN_DATA ?= ../shared/data
+
+.PHONY: demo test model benchmark constraints
+
+demo: .venv/installed
+	$(BIN)/tocsin demo
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+model: .venv/installed
+	$(BIN)/tocsin train $(TOCSIN_DATA)/physionet-2019 --seed 0 -o src/tocsin/models/bundled/boosted
+
+benchmark: .venv/installed-dev .peers/installed
+	$(BIN)/python benchmarks/main_job.py $(TOCSIN_DATA)/physionet-2019 --peer-python .peers/bin/python
+
+constraints:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@ .venv/installed
+
+# Peers pin other versions of our libraries, so they get an environment of their own.
+.peers/installed:
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet prodrome==0.1.0
+	touch $@

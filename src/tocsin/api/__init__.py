@@ -1,0 +1,20 @@
+"""The public functions, one for each command. Bad input raises `InputError`."""
+
+from tocsin.api.data import export, import_cohort, inspect
+from tocsin.api.demo import Demo, demo
+from tocsin.api.scoring import score, train
+from tocsin.api.validation import evaluate, study
+from tocsin.errors import InputError
+
+__all__ = [
+    "Demo",
+    "InputError",
+    "demo",
+    "evaluate",
+    "export",
+    "import_cohort",
+    "inspect",
+    "score",
+    "study",
+    "train",
+]

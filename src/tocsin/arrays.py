@@ -1,0 +1,25 @@
+"""Names for the NumPy arrays that pass between layers, and the decorator for loops over them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile a loop once and keep it on disk. It releases the GIL, so shards run side by side in threads."""
+    import numba
+
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def offsets(lengths: Integers) -> Integers:
+    """Where each of a series of runs starts, followed by where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

@@ -1,0 +1,50 @@
+"""From a stay's onset to each hour's label."""
+
+import polars as pl
+
+from tocsin.cohort.cohort import Cohort
+from tocsin.cohort.hours import hour_of
+from tocsin.cohort.tables import Shard
+from tocsin.errors import InputError
+
+HORIZON_HOURS = 6
+
+# Later hours are scored, but never trained on or counted: by then sepsis is no longer news.
+COUNTED_HOURS_AFTER_ONSET = 3
+
+_HOUR, _ONSET = pl.col("hour"), pl.col("onset_hour")
+
+IS_COUNTED = (_HOUR <= _ONSET + COUNTED_HOURS_AFTER_ONSET).fill_null(True)
+
+
+def is_positive(horizon_hours: float, hour: pl.Expr = _HOUR) -> pl.Expr:
+    return (hour >= _ONSET - horizon_hours).fill_null(False)
+
+
+def stay_outcomes(shard: Shard) -> pl.DataFrame:
+    """The stays with `septic`, which is null where it is not known, and `onset_hour`."""
+    stays = shard.stays.join(shard.labels, on="stay_id", how="left", maintain_order="left")
+    return stays.with_columns(onset_hour=hour_of(pl.col("onset")))
+
+
+def labelled_stays(cohorts: list[Cohort]) -> pl.DataFrame:
+    """The stays of several sources that can be learned from: those whose outcome is known.
+
+    `source` is the position of each one's cohort.
+    """
+    tables = []
+    for position, cohort in enumerate(cohorts):
+        stays = pl.concat(cohort.map(stay_outcomes, "Reading")).drop_nulls("septic")
+        if stays.is_empty():
+            raise InputError(
+                f"{cohort.provenance.name}: has no sepsis labels to learn from. Add a column "
+                '"sepsis_onset" with the time of onset, blank for stays without sepsis.'
+            )
+        tables.append(stays.with_columns(source=position))
+    stays = pl.concat(tables)
+    if len(twice := stays["stay_id"].filter(stays["stay_id"].is_duplicated())):
+        raise InputError(
+            f'Stay "{twice[0]}" is in more than one source. Give each source once, and give different '
+            "hospitals' stays different ids."
+        )
+    return stays

@@ -1,0 +1,51 @@
+"""Intervals from resampling patients. Hours of one patient are not independent, so hours are never resampled."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from tocsin.arrays import Floats, Integers
+
+# A figure for each column of `weights`, which says how many times each patient was drawn. NaN where there is none.
+Statistic = Callable[[Integers], Floats]
+
+RESAMPLES = 1000
+_AT_ONCE = 250
+
+
+def point(statistic: Statistic, patients: int) -> float | None:
+    """The figure with every patient counted once."""
+    value = float(statistic(np.ones((patients, 1), np.uint8))[0])
+    return None if np.isnan(value) else value
+
+
+def intervals(statistics: dict[str, Statistic], patients: int, seed: int) -> dict[str, tuple[float, float]]:
+    """95% percentile intervals. Resamples in which a figure does not exist are left out of it."""
+    batches = [{name: of(weights) for name, of in statistics.items()} for weights in _resamples(patients, seed)]
+    found = {}
+    for name in statistics:
+        values = np.concatenate([batch[name] for batch in batches])
+        if not np.isnan(values).all():
+            low, high = np.nanpercentile(values, [2.5, 97.5])
+            found[name] = (float(low), float(high))
+    return found
+
+
+def ratio(numerators: Floats, denominators: Floats, owners: Integers, patients: int) -> Statistic:
+    """One sum over another, from rows that each belong to the patient in `owners`."""
+    sums = np.stack([np.bincount(owners, amounts, patients) for amounts in (numerators, denominators)])
+
+    def statistic(weights: Integers) -> Floats:
+        above, below = sums @ weights
+        return np.asarray(above / np.where(below > 0, below, np.nan))
+
+    return statistic
+
+
+def _resamples(patients: int, seed: int) -> Iterator[Integers]:
+    random = np.random.default_rng(seed)
+    for _ in range(RESAMPLES // _AT_ONCE):
+        weights = np.empty((_AT_ONCE, patients), np.uint8)
+        for counts in weights:
+            counts[:] = np.bincount(random.integers(patients, size=patients), minlength=patients)
+        yield np.ascontiguousarray(weights.T)

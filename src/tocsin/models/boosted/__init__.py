@@ -1,0 +1,1 @@
+"""Gradient-boosted trees on summaries of the last 48 hours."""

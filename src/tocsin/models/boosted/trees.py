@@ -1,0 +1,55 @@
+"""Growing the forests with LightGBM."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tocsin.arrays import Flags
+from tocsin.models.boosted.ensemble import Ensemble
+from tocsin.models.boosted.features import FEATURES, ROW, VITALS, Feature
+from tocsin.models.boosted.presets import Preset
+from tocsin.models.boosted.sample import Sample
+
+# A few thousand onsets are little to learn from, so nearly every setting is there to hold the trees back.
+_SETTINGS = {
+    "objective": "binary",
+    "num_leaves": 24,
+    "extra_trees": True,
+    "feature_fraction": 0.3,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
+    "lambda_l2": 50,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+
+_FLOOR = Preset(rounds=80, learning_rate=0.12, for_utility=False)
+_FLOOR_FEATURES = [f for f in FEATURES if f.aspect == "level" and set(f.about) <= set(VITALS)]
+
+
+def grow_ensemble(sample: Sample, rows: Flags, preset: Preset, seed: int) -> Ensemble:
+    if preset.for_utility:
+        return Ensemble(_grow(sample, rows, FEATURES, preset, seed))
+    clinical = [feature for feature in FEATURES if feature.aspect != "record"]
+    return Ensemble(_grow(sample, rows, clinical, preset, seed), _grow(sample, rows, _FLOOR_FEATURES, _FLOOR, seed))
+
+
+def _grow(sample: Sample, rows: Flags, features: Sequence[Feature], preset: Preset, seed: int) -> str:
+    import lightgbm
+
+    hours = sample.hours.filter(rows)
+    data = lightgbm.Dataset(
+        sample.features[np.ix_(rows, np.array([ROW[feature.name] for feature in features]))],
+        label=hours["target"].to_numpy(),
+        weight=hours["weight"].to_numpy(),
+        feature_name=[feature.name for feature in features],
+    )
+    settings = _SETTINGS | {
+        "learning_rate": preset.learning_rate,
+        "min_data_in_leaf": min(max(hours.height // 500, 20), 200),
+        "monotone_constraints": [feature.direction for feature in features],
+        "seed": seed,
+    }
+    return lightgbm.train(settings, data, preset.rounds).model_to_string()

@@ -1,0 +1,30 @@
+"""What a trained model says about itself."""
+
+from datetime import date
+
+from pydantic import BaseModel, Field
+
+from tocsin.models.calibration import Calibration
+
+
+class TrainingSource(BaseModel, frozen=True):
+    source: str
+    definition: str | None
+    stays: int
+    # Of the first and last arrival. A source with only offsets has none.
+    first_date: date | None
+    last_date: date | None
+
+
+class Facts(BaseModel, frozen=True, allow_inf_nan=False):
+    preset: str
+    horizon_hours: int = Field(ge=0)
+    threshold: float = Field(ge=0, le=1)
+    threshold_rule: str
+    snooze_hours: int = Field(ge=0, le=1000)
+    calibration: Calibration
+    seed: int
+    sources: list[TrainingSource]
+    stays: int
+    septic_stays: int
+    last_training_hour: int | None  # Later hours had too few controls to learn from.

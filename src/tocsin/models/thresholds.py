@@ -1,0 +1,27 @@
+"""Choosing a threshold from the out-of-fold risks of training patients."""
+
+import numpy as np
+import polars as pl
+
+from tocsin.errors import InputError
+from tocsin.evaluation.burden import alertable, burden_curve, cheapest_point, walk_to_onset
+from tocsin.evaluation.utility import alarm_gain
+
+
+def threshold_for_sensitivity(hours: pl.DataFrame) -> tuple[float, str]:
+    """The threshold, and its rule in words."""
+    walk = walk_to_onset(hours)
+    curve = burden_curve(walk, alertable(walk))
+    if curve.is_empty():
+        raise InputError("The training stays have no vital signs before onset, so no alert could ever be raised.")
+    best = cheapest_point(curve) or curve.top_k(1, by=["caught", "threshold"]).row(0, named=True)
+    return best["threshold"], f"which catches {best['caught']:.0%} of septic training stays, out of fold"
+
+
+def threshold_for_utility(hours: pl.DataFrame) -> tuple[float, str]:
+    ranked = hours.sort("risk", descending=True, maintain_order=True)
+    gain = alarm_gain((ranked["hour"] - ranked["onset_hour"]).to_numpy())
+    earned = np.cumsum(gain * ~ranked["abstain"].to_numpy())
+    # The peak is flat and noisy, and its middle carries over to new patients better than its highest point.
+    plateau = np.flatnonzero(earned >= earned.max() - 0.01 * abs(earned.max()))
+    return ranked["risk"][int(np.median(plateau))], "which gives the best Challenge utility, out of fold"

@@ -1,0 +1,1 @@
+"""Renders what the other layers return."""

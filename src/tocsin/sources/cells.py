@@ -1,0 +1,70 @@
+"""Cells, as people fill them, turned into ids, flags and numbers."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from tocsin.errors import InputError
+
+_BLANKS = ["", "na", "n/a", "nan", "nat", "null", "none", "\\n", "-", "--", ".", "#n/a", "<na>"]
+
+_TRUTHS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+
+# A result beyond the analyser's range, as in <0.01, is taken at the limit.
+_CELL = r"^[<>=≤≥ ]*(?<digits>[-+]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\.?\s*(?<after>.*)$"
+
+
+def as_text(cell: pl.Expr) -> pl.Expr:
+    return cell.cast(pl.String).str.strip_chars()
+
+
+def is_blank(text: pl.Expr) -> pl.Expr:
+    return text.is_null() | text.str.to_lowercase().is_in(_BLANKS)
+
+
+def filled(column: str) -> pl.Expr:
+    """A column as trimmed text, null where it is blank."""
+    text = as_text(pl.col(column))
+    return pl.when(~is_blank(text)).then(text)
+
+
+def as_id(cells: pl.Series) -> pl.Series:
+    """Ids as text, leading zeros and all."""
+    text = cells.cast(pl.String).str.strip_chars()
+    if cells.dtype.is_float():
+        # One gap turns a column of whole numbers into floats in pandas.
+        text = text.str.strip_suffix(".0")
+    return text.replace(["", "NULL", "NaN", "nan", "N/A", "\\N"], None)
+
+
+def as_flag(text: pl.Series) -> pl.Series:
+    """Null where the text is neither a yes nor a no."""
+    words = text.str.to_lowercase().str.strip_suffix(".0")
+    return words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
+
+
+def find_decimal_mark(columns: Iterable[pl.Series], name: str) -> str:
+    """The table's decimal mark. It settles whether 1,250 is over a thousand, or one and a quarter."""
+    texts = [column.drop_nulls().unique() for column in columns if column.dtype == pl.String]
+    cells = pl.concat([pl.Series(dtype=pl.String), *texts]).str.extract(_CELL).drop_nulls()
+    could_be_thousands = cells.str.contains(r"^-?[1-9]\d{0,2}([.,]\d{3})+$")
+    marks = set(cells.filter(~could_be_thousands).str.extract(r"([.,])\d+(?:[eE].*)?$").drop_nulls())
+    if len(marks) == 1:
+        return str(marks.pop())
+    doubtful = cells.filter(could_be_thousands & cells.str.contains(","))
+    if len(doubtful):
+        raise InputError(
+            f'{name}: in "{doubtful.min()!s}" the comma could mark decimals or thousands. Write numbers with a '
+            "decimal point and no thousands separator."
+        )
+    return "."
+
+
+def read_numbers(cells: pl.Series, decimal_mark: str) -> pl.DataFrame:
+    """`number`, null where the cell holds none, and the text `after` it."""
+    text = pl.first().str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
+    parts = cells.to_frame().select(text.str.extract_groups(_CELL).struct.unnest())
+    digits, separator = pl.col("digits"), "[,]" if decimal_mark == "." else "[.]"
+    is_grouped = digits.str.contains(rf"^-?[1-9]\d{{0,2}}({separator}\d{{3}})+([{decimal_mark}]\d+)?$")
+    ungrouped = pl.when(is_grouped).then(digits.str.replace_all(separator, "")).otherwise(digits)
+    return parts.select(number=ungrouped.str.replace(",", ".").cast(pl.Float64, strict=False), after="after")

@@ -1,0 +1,98 @@
+"""The cells of one measurement turned into events."""
+
+import polars as pl
+
+from tocsin.cohort.values import check_values, converted
+from tocsin.dictionary import Variable, unit_named
+from tocsin.errors import InputError
+from tocsin.sources.cells import read_numbers
+from tocsin.sources.export.layout import Measurement
+
+_PRESSURES = r"^(\d[\d.,]*)\s*/\s*(\d[\d.,]*)?\s*(?:\(\d+\))?\s*(?i:mm\s?Hg)?$"
+
+# What a laboratory prints after an abnormal result.
+_ABNORMAL_FLAGS = r"^(\(?(HH?|LL?)\)?|[*!]+)$"
+
+# With this many stays, the few that are very ill cannot make a column look as if it were in another unit.
+_MANY_STAYS = 20
+
+
+def read_measurement(cells: pl.DataFrame, meaning: Measurement, decimal_mark: str, place: str) -> list[pl.DataFrame]:
+    """Events from rows with a `cell` and its `declared` unit. Their other columns are kept."""
+    if len(meaning.variables) == 1:
+        return _read_variable(cells, meaning.variables[0], meaning.unit, decimal_mark, place)
+    cell = pl.col("cell").cast(pl.String)
+    is_pair = cell.str.contains(_PRESSURES)
+    events = [_rejected(cells.filter(~is_pair), meaning.variables[0], pl.lit("not written like 120/80"))]
+    for position, variable in enumerate(meaning.variables, 1):
+        half = cells.with_columns(cell=cell.str.extract(_PRESSURES, position)).drop_nulls("cell")
+        events += _read_variable(half, variable, meaning.unit, decimal_mark, place)
+    return events
+
+
+def _read_variable(
+    cells: pl.DataFrame, variable: Variable, named_unit: str | None, decimal_mark: str, place: str
+) -> list[pl.DataFrame]:
+    if named_unit and unit_named(named_unit) not in variable.units:
+        known = ", ".join(variable.units)
+        raise InputError(f'{place}: "{named_unit}" is not a unit of {variable.label}. The known ones are: {known}.')
+    readings = _with_numbers(cells, variable, decimal_mark)
+    unreadable = pl.lit("not one of the known words" if variable.words else "not a number")
+    events = [_rejected(readings.filter(pl.col("number").is_null()), variable, unreadable)]
+
+    for (declared, after), group in readings.drop_nulls("number").group_by("declared", "after"):
+        written = [text for text in (named_unit, declared, after) if text]
+        units = {unit_named(text) for text in written}
+        rules = {variable.units.get(unit or "") for unit in units}
+        if None in rules or len(rules) > 1:
+            if after and unit_named(after) is None:
+                reason = unreadable
+            else:
+                reason = pl.lit("two different units" if None not in rules else f'unknown unit "{written[-1][:20]}"')
+            events.append(_rejected(group, variable, reason))
+            continue
+        if not units:
+            _refuse_other_unit(group, variable, place)
+        events.append(
+            check_values(group.drop("cell", "declared", "after"), variable, min(filter(None, units), default=None))
+        )
+    return events
+
+
+def _with_numbers(cells: pl.DataFrame, variable: Variable, decimal_mark: str) -> pl.DataFrame:
+    nothing = pl.lit(None, pl.String)
+    if variable.words:
+        meanings = {word.lower(): float(value) for value, words in variable.words.items() for word in words}
+        word = pl.col("cell").cast(pl.String).str.to_lowercase().str.strip_suffix(".0")
+        return cells.with_columns(number=word.replace_strict(meanings, default=None), declared=nothing, after=nothing)
+    if cells["cell"].dtype != pl.String:
+        # Through text, so that a 32-bit 38.1 does not become 38.099998.
+        exact = pl.col("cell").cast(pl.String) if cells["cell"].dtype == pl.Float32 else pl.col("cell")
+        return cells.with_columns(number=exact.cast(pl.Float64), after=nothing)
+    distinct = cells["cell"].unique()
+    parsed = read_numbers(distinct, decimal_mark).with_columns(distinct)
+    if "L" not in variable.units:
+        parsed = parsed.with_columns(pl.col("after").str.replace(_ABNORMAL_FLAGS, ""))
+    return cells.join(parsed, on="cell")
+
+
+def _rejected(cells: pl.DataFrame, variable: Variable, reason: pl.Expr) -> pl.DataFrame:
+    written = pl.col("cell").cast(pl.String).str.head(100)
+    rows = cells.with_columns(variable=pl.lit(variable.name), rejected=reason, written=written)
+    return rows.drop("cell", "declared", "number", "after", strict=False)
+
+
+def _refuse_other_unit(readings: pl.DataFrame, variable: Variable, place: str) -> None:
+    """Statistics never convert a column, but they may refuse one that has no unit and seems to be in another."""
+    if variable.usual is None:
+        return
+    number = pl.col("number")
+    tolerated = 1 / 3 if readings["admission_id"].n_unique() >= _MANY_STAYS else 0.8
+    for unit, conversion in variable.units.items():
+        misfit = ~number.is_between(*variable.usual) & converted(number, conversion).is_between(*variable.usual)
+        share, lowest, highest = readings.select(misfit.mean(), low=number.min(), high=number.max()).row(0)
+        if share > tolerated:
+            raise InputError(
+                f"{place}: values from {lowest:g} to {highest:g} are unusual in {variable.unit}, and could be "
+                f'{unit}. State the unit: name it "{variable.name} ({unit})" or "{variable.name} ({variable.unit})".'
+            )

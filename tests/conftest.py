@@ -1,0 +1,88 @@
+import os
+import subprocess
+import sys
+import tarfile
+from itertools import islice
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tocsin import api
+
+settings.register_profile(
+    "quick", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+OPEN_DATA = Path(os.environ.get("TOCSIN_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
+
+
+def open_data(name):
+    path = OPEN_DATA / name
+    if not path.exists():
+        # In CI, missing data would hide every test that needs it.
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name} in TOCSIN_DATA")
+    return path
+
+
+@pytest.fixture(scope="session")
+def challenge_archives():
+    return open_data("physionet-2019")
+
+
+@pytest.fixture(scope="session")
+def composer_scores():
+    return open_data("composer-scores") / "scores.csv"
+
+
+@pytest.fixture(scope="session")
+def challenge_folder(challenge_archives, tmp_path_factory):
+    """A thousand real stays from each hospital, in nested folders."""
+    folder = tmp_path_factory.mktemp("challenge")
+    for archive in sorted(challenge_archives.glob("*.tar.xz")):
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, islice(tar, 1001), filter="data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def challenge_cohort(challenge_folder, tmp_path_factory):
+    return api.import_cohort(challenge_folder, tmp_path_factory.mktemp("imported") / "cohort")
+
+
+@pytest.fixture(scope="session")
+def whole_challenge_scores(challenge_archives):
+    return api.score(challenge_archives)
+
+
+@pytest.fixture(scope="session")
+def trained(challenge_cohort):
+    return api.train(challenge_cohort)
+
+
+@pytest.fixture(scope="session")
+def trained_for_challenge(challenge_cohort):
+    return api.train(challenge_cohort, preset="challenge")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="export.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def tocsin(tmp_path):
+    """Runs the real command in a folder of its own."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "tocsin", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    return run

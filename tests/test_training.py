@@ -1,0 +1,127 @@
+import json
+
+import lightgbm
+import numpy as np
+import polars as pl
+import pytest
+from charts import EXPORT
+
+from tocsin import api
+from tocsin.cohort.grid import build_grid
+from tocsin.cohort.outcomes import labelled_stays
+from tocsin.cohort.splits import assign_folds
+from tocsin.models import load_model, save_model
+from tocsin.models.boosted.features import ROW, compute_features
+from tocsin.models.boosted.forest import parse_forest
+from tocsin.models.boosted.sample import last_comparable_hour
+from tocsin.simulation import simulate_export
+from tocsin.sources import ReadSettings, read_source
+
+
+@pytest.fixture(scope="module")
+def real_features(challenge_cohort):
+    return compute_features(build_grid(challenge_cohort.loaders[0]()))
+
+
+@pytest.mark.parametrize("part", ["trees", "floor_trees"])
+def test_our_forest_gives_what_lightgbm_gives(real_features, part):
+    text = getattr(load_model().ensemble, part)
+    booster, forest = lightgbm.Booster(model_str=text), parse_forest(text, ROW)
+    blanked = np.where(np.random.default_rng(0).random(real_features.shape) < 0.2, np.nan, real_features)
+    for features in (real_features, blanked):
+        expected = booster.predict(features[[ROW[name] for name in booster.feature_name()]].T, raw_score=True)
+        np.testing.assert_allclose(forest.margins(features), expected, atol=1e-12)
+        rest = forest.margins(features) - forest.contributions(features).sum(axis=0)
+        assert np.ptp(rest) < 1e-9
+
+
+def test_features_are_what_their_names_say():
+    chart = pl.DataFrame(
+        {"id": "p", "hour": [1, 30, 50, 55, 58], "HR": [200, 60, 70, 100, 90], "WBC": [1, 2, 6, 9, None]}
+    )
+    (shard,) = read_source(chart, ReadSettings(lab_delay=0)).map(lambda shard: shard, "")
+    features = compute_features(build_grid(shard))[:, -1]
+    expected = {
+        "heart_rate": {"value": 90, "age": 0, "change": -10, "mean": 80, "pace": 4 / 29, "above_mean": 10}
+        | {"mean_6h": 95, "min_6h": 90, "max_6h": 100, "change_6h": -10}
+        | {"mean_24h": 260 / 3, "min_24h": 70, "max_24h": 100, "spread_24h": np.std([70, 100, 90])},
+        "wbc": {"value": 9, "age": 3, "change": 3, "mean": 17 / 3, "count": 3},
+    }
+    for variable, summaries in expected.items():
+        assert {name: features[ROW[f"{variable}.{name}"]] for name in summaries} == pytest.approx(summaries)
+
+
+def test_only_the_challenge_preset_sees_elapsed_time(trained, trained_for_challenge):
+    assert ROW["hour"] in trained_for_challenge.ensemble.forests[0].feature
+    assert ROW["hour"] not in trained.ensemble.forests[0].feature
+    assert 50 <= trained.facts.last_training_hour <= 60
+
+
+def test_training_keeps_every_hour_where_records_are_not_cut_short():
+    stays = labelled_stays([read_source(simulate_export(300), ReadSettings())])
+    assert last_comparable_hour(stays) is None
+
+
+def test_the_same_seed_gives_the_same_model_whatever_the_order_of_rows():
+    export = simulate_export(150)
+    model = api.train(export)
+    assert api.train(export.sample(fraction=1, shuffle=True, seed=1)).model_id == model.model_id
+    assert api.train(export, seed=1).model_id != model.model_id
+    assert str(model.facts.sources[0].first_date).startswith("2026-01")
+
+
+def test_a_patients_stays_share_a_fold():
+    stays = pl.DataFrame(
+        {"patient_id": [f"p{n // 2}" for n in range(200)], "septic": [n % 20 == 0 for n in range(200)]}
+    )
+    folds = assign_folds(stays, 5, seed=0)
+    assert folds["patient_id"].is_unique().all()
+    assert folds.equals(assign_folds(stays.reverse(), 5, seed=0))
+    assert stays.join(folds, on="patient_id").group_by("fold").agg(pl.sum("septic"))["septic"].to_list() == [2] * 5
+
+
+def test_cross_validation_on_real_stays(challenge_cohort):
+    result = api.study("cross-validation", challenge_cohort, folds=3)
+    figures = result.evaluation
+    assert result.scores.height == api.inspect(challenge_cohort).hours
+    assert result.scores.unique(["patient_id", "fold"]).height == figures.patients == 2000
+    assert result.scores["model_id"].n_unique() == 3
+    assert not result.scores["seen_in_training"].any()
+    # The upper limit is what a leak would break.
+    assert figures.baselines["news2"]["early_auroc"] + 0.03 < figures.early_auroc < 0.86
+    assert 0.7 < figures.caught < 0.9
+    assert 0.85 < figures.observed_over_expected < 1.15
+
+
+def test_too_few_septic_stays_or_no_labels_are_refused(write):
+    with pytest.raises(api.InputError, match="Too few stays"):
+        api.train(simulate_export(30))
+    with pytest.raises(api.InputError, match=r"export\.csv: has no sepsis labels"):
+        api.train(write(EXPORT))
+    with pytest.raises(api.InputError, match="more than one source"):
+        api.train([simulate_export(30)] * 2)
+
+
+def test_a_model_folder_holds_no_id(trained, challenge_folder, tmp_path):
+    save_model(trained, tmp_path / "model")
+    stay = next(challenge_folder.rglob("*.psv")).stem
+    assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".txt", ".parquet"}
+    assert stay not in (tmp_path / "model" / "model.json").read_text()
+    assert pl.read_parquet(tmp_path / "model" / "training-stays.parquet").schema == {"fingerprint": pl.UInt64}
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "trees.txt").write_text("tree"), r"trees\.txt: the file is damaged"),
+        (lambda folder: (folder / "floor-trees.txt").unlink(), r"floor-trees\.txt: the file is missing"),
+        (lambda folder: (folder / "model.json").write_text("{"), r"model\.json: the file is damaged"),
+        (lambda folder: (folder / "model.json").write_text('{"format_version": 1}'), "facts: Field required"),
+        (lambda folder: (folder / "model.json").write_text(json.dumps({"format_version": 99})), "Upgrade tocsin"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(tmp_path, damage, message):
+    save_model(load_model(), tmp_path / "model")
+    damage(tmp_path / "model")
+    with pytest.raises(api.InputError, match=message):
+        load_model(tmp_path / "model")
