@@ -31,6 +31,9 @@ def events():
     ).with_columns(
         known_at=pl.col("time") + pl.duration(minutes=number % 13 * (number % 3) * 15), status=pl.lit("final")
     )
+    # A few patients sick enough for every bedside score.
+    is_sick = (pl.col("patient_id") < "S00004") & pl.col("variable").is_in(["HR", "Resp"])
+    rows = rows.with_columns(value=pl.when(is_sick).then(pl.col("value") * 1.7).otherwise("value"))
     later = pl.col("known_at") + pl.duration(hours=number % 9 + 1)
     corrected = rows.filter(number % 11 == 0).with_columns(value=pl.col("value") * 0.97, known_at=later)
     retracted = rows.filter(number % 11 == 1).with_columns(status=pl.lit("entered-in-error"), known_at=later)

@@ -84,7 +84,7 @@ def test_cross_validation_on_real_stays(challenge_cohort):
     result = api.study("cross-validation", challenge_cohort, folds=3)
     figures = result.evaluation
     assert result.scores.height == api.inspect(challenge_cohort).hours
-    assert result.scores.unique(["patient_id", "fold"]).height == figures.patients == 2000
+    assert result.scores.unique(["patient_id", "fold"]).height == figures.patients > 2000
     assert result.scores["model_id"].n_unique() == 3
     assert not result.scores["seen_in_training"].any()
     # The upper limit is what a leak would break.

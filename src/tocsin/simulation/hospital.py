@@ -59,6 +59,7 @@ def _stay(stay_id: str, random: np.random.Generator) -> pl.DataFrame:
     # Bloods are drawn daily, and again when the patient looks unwell. Lactate only then.
     worried = (hours % 4 == 0) & (random.random(len(hours)) < illness)
     drawn = dict.fromkeys(_LABORATORY, (hours % 24 == 0) | worried) | {"Lactate": worried}
+    drawn = {name: rounds & (hours < hours[-1]) for name, rounds in drawn.items()}  # None on the way out.
     columns = {}
     for name, sign in (_VITALS | _LABORATORY).items():
         shows = random.random() < (0.9 if course == "sepsis" else 0.5)

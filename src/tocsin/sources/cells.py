@@ -43,10 +43,16 @@ def as_flag(text: pl.Series) -> pl.Series:
     return words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
 
 
+def _tidy(cells: pl.Series) -> pl.Series:
+    """Plain digits and minus signs, without the space or apostrophe of 1 250."""
+    text = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
+    return text.str.replace(r"^(\d{1,3})[ '\u2019](\d{3})\b", "${1}${2}")
+
+
 def find_decimal_mark(columns: Iterable[pl.Series], name: str) -> str:
     """The table's decimal mark. It settles whether 1,250 is over a thousand, or one and a quarter."""
     texts = [column.drop_nulls().unique() for column in columns if column.dtype == pl.String]
-    cells = pl.concat([pl.Series(dtype=pl.String), *texts]).str.extract(_CELL).drop_nulls()
+    cells = _tidy(pl.concat([pl.Series(dtype=pl.String), *texts])).str.extract(_CELL).drop_nulls()
     could_be_thousands = cells.str.contains(r"^-?[1-9]\d{0,2}([.,]\d{3})+$")
     marks = set(cells.filter(~could_be_thousands).str.extract(r"([.,])\d+(?:[eE].*)?$").drop_nulls())
     if len(marks) == 1:
@@ -62,8 +68,7 @@ def find_decimal_mark(columns: Iterable[pl.Series], name: str) -> str:
 
 def read_numbers(cells: pl.Series, decimal_mark: str) -> pl.DataFrame:
     """`number`, null where the cell holds none, and the text `after` it."""
-    text = pl.first().str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
-    parts = cells.to_frame().select(text.str.extract_groups(_CELL).struct.unnest())
+    parts = _tidy(cells).to_frame().select(pl.first().str.extract_groups(_CELL).struct.unnest())
     digits, separator = pl.col("digits"), "[,]" if decimal_mark == "." else "[.]"
     is_grouped = digits.str.contains(rf"^-?[1-9]\d{{0,2}}({separator}\d{{3}})+([{decimal_mark}]\d+)?$")
     ungrouped = pl.when(is_grouped).then(digits.str.replace_all(separator, "")).otherwise(digits)

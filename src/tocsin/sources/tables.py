@@ -94,7 +94,8 @@ def _read_csv(path: Path, text: str, known_names: Recogniser) -> pl.DataFrame:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
         # DuckDB, unlike Polars, refuses a row that has too few fields. It reads only UTF-8 files.
         rows = Path(folder, "rows.csv")
-        rows.write_text(re.sub(r"\n[ \t]+(?=\n|\Z)", "\n", "\n" + body)[1:], encoding="utf-8", newline="")
+        without_blank_rows = re.sub(r"\n[ \t,;|]+(?=\n|\Z)", "\n", "\n" + body)[1:]
+        rows.write_text(without_blank_rows, encoding="utf-8", newline="")
         try:
             database.execute("SET enable_progress_bar = false")
             table: pl.DataFrame = database.read_csv(
@@ -104,12 +105,14 @@ def _read_csv(path: Path, text: str, known_names: Recogniser) -> pl.DataFrame:
                 sep=separator,
                 quotechar='"',
                 escapechar='"',
+                # With the usual empty null, DuckDB lets a row run over by blank fields, and its values shift.
+                na_values="\x1f",
                 columns={f"c{position}": "VARCHAR" for position in range(len(names))},
             ).pl()
         except duckdb.Error as error:
             raise InputError(_damage(path, str(error), number + 1, body.rstrip().count("\n") + 1)) from error
     table.columns = names
-    return table
+    return table.select(pl.all().replace("", None))
 
 
 def _cells(line: str, separator: str) -> list[str]:

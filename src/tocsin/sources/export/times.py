@@ -94,7 +94,9 @@ def _from_text(text: pl.Series, place: str, timezone: str | None, date_order: st
         )
     unzoned = _to_utc(parts.select(pl.when(~zoned).then("local")).to_series(), timezone, place)
     values = parts.select(pl.coalesce(hours_after(pl.col("local"), -east), unzoned)).to_series()
-    return Times(values, "utc" if timezone or zoned.any() else "as written", parts["hour"].count() > 0)
+    return Times(
+        values, "utc" if timezone or zoned.any() else "as written", parts["hour"].count() > 0 or text.is_empty()
+    )
 
 
 def _dates(written: pl.Series, place: str, date_order: str | None) -> pl.Series:
