@@ -86,3 +86,9 @@ def tocsin(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Gives the path of an open data set by its folder's name."""
+    return open_data

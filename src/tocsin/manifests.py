@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from tocsin import __version__
-from tocsin.errors import InputError
+from tocsin.errors import InputError, describe_faults
 
 
 class Manifest(BaseModel, frozen=True):
@@ -29,8 +29,7 @@ def read_manifest(path: Path, kind: type[Kind], newest_version: int) -> Kind:
         if version <= newest_version:
             return kind.model_validate(content)
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise InputError(f"{path}: the file is damaged ({faults}).") from error
+        raise InputError(f"{path}: the file is damaged ({describe_faults(error)}).") from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: the file is damaged, or was not written by tocsin.") from error
     raise InputError(

@@ -13,6 +13,7 @@ from tocsin.cli.options import (
     FolderOutput,
     Json,
     LabDelay,
+    Map,
     Preset,
     Seed,
     SeveralData,
@@ -56,12 +57,18 @@ def demo(output: FolderOutput = Path("tocsin-demo"), seed: Seed = 0) -> None:
 
 
 @app.command()
-def inspect(data: Data, timezone: Timezone = None, date_order: DateOrder = None, lab_delay: LabDelay = None) -> None:
+def inspect(
+    data: Data,
+    timezone: Timezone = None,
+    date_order: DateOrder = None,
+    lab_delay: LabDelay = None,
+    map: Map = None,
+) -> None:
     """Show what was read, converted and dropped, and why."""
     from tocsin import api
     from tocsin.reports import terminal
 
-    terminal.show_account(api.inspect(data, timezone=timezone, date_order=date_order, lab_delay=lab_delay))
+    terminal.show_account(api.inspect(data, timezone=timezone, date_order=date_order, lab_delay=lab_delay, map=map))
 
 
 @app.command("import")
@@ -71,12 +78,13 @@ def import_cohort(
     timezone: Timezone = None,
     date_order: DateOrder = None,
     lab_delay: LabDelay = None,
+    map: Map = None,
 ) -> None:
     """Save a source as a cohort, so that it is parsed once."""
     from tocsin import api
     from tocsin.reports import terminal
 
-    cohort = api.import_cohort(data, output, timezone=timezone, date_order=date_order, lab_delay=lab_delay)
+    cohort = api.import_cohort(data, output, timezone=timezone, date_order=date_order, lab_delay=lab_delay, map=map)
     terminal.say(f"Imported {cohort.provenance.name} ({cohort.provenance.source}) into {output}.")
 
 
@@ -88,12 +96,13 @@ def export(
     timezone: Timezone = None,
     date_order: DateOrder = None,
     lab_delay: LabDelay = None,
+    map: Map = None,
 ) -> None:
     """Write clean events, or the hourly table with bedside scores."""
     from tocsin import api
     from tocsin.reports import terminal
 
-    table = api.export(data, as_, output, timezone=timezone, date_order=date_order, lab_delay=lab_delay)
+    table = api.export(data, as_, output, timezone=timezone, date_order=date_order, lab_delay=lab_delay, map=map)
     terminal.say(f"Wrote {table.height:,} rows to {output}.")
 
 
@@ -107,6 +116,7 @@ def train(
     timezone: Timezone = None,
     date_order: DateOrder = None,
     lab_delay: LabDelay = None,
+    map: Map = None,
 ) -> None:
     """Fit a model, calibrate it and set its threshold."""
     from tocsin import api
@@ -121,6 +131,7 @@ def train(
         timezone=timezone,
         date_order=date_order,
         lab_delay=lab_delay,
+        map=map,
     )
     terminal.say(terminal.describe_model(trained), f"Wrote {output}.")
 
@@ -136,12 +147,15 @@ def score(
     timezone: Timezone = None,
     date_order: DateOrder = None,
     lab_delay: LabDelay = None,
+    map: Map = None,
 ) -> None:
     """Write hourly risk, status, alerts and their reasons."""
     from tocsin import api
     from tocsin.reports import terminal
 
-    scores = api.score(data, output, model=model, timezone=timezone, date_order=date_order, lab_delay=lab_delay)
+    scores = api.score(
+        data, output, model=model, timezone=timezone, date_order=date_order, lab_delay=lab_delay, map=map
+    )
     terminal.say(terminal.describe_scores(scores), f"Wrote {output}.")
 
 
@@ -174,6 +188,7 @@ def study(
     timezone: Timezone = None,
     date_order: DateOrder = None,
     lab_delay: LabDelay = None,
+    map: Map = None,
 ) -> None:
     """Cross-validate a model by patient."""
     from tocsin import api
@@ -181,6 +196,6 @@ def study(
 
     result = api.study(
         name, data, output, json=json, model=model, preset=preset, folds=folds, seed=seed,
-        timezone=timezone, date_order=date_order, lab_delay=lab_delay,
+        timezone=timezone, date_order=date_order, lab_delay=lab_delay, map=map,
     )  # fmt: skip
     terminal.show_evaluation(result.evaluation)

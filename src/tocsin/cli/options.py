@@ -31,3 +31,4 @@ LabDelay = Annotated[
         help="How long a laboratory result takes, where no column says when it was known.",
     ),
 ]
+Map = Annotated[Path | None, Option("--map", help="A YAML file that names what the dictionary does not know.")]

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, TypeVar
 
@@ -27,6 +27,8 @@ class Provenance:
     clock: Clock
     definition: str | None = None  # What the labels mean, if there are any.
     notes: tuple[str, ...] = ()  # What the reader decided or assumed.
+    # For "cultures", "drugs", "diagnoses" and so on: the source's file that is missing and would hold them.
+    missing: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

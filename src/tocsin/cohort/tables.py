@@ -24,7 +24,13 @@ STAYS = pl.Schema(
         "time_zero": TIME,
         "first_hour": pl.Int32(),
         "last_hour": pl.Int32(),
+        "ended_at": TIME,  # Null where the source does not say.
+        "setting": pl.String(),  # ed, ward or icu.
+        # These four are the admission's.
         "admitted_at": TIME,
+        "discharged_at": TIME,
+        "disposition": pl.String(),  # died, hospice, transfer (to another acute hospital) or discharged.
+        "comfort_care_at": TIME,
         **dict.fromkeys(GROUPS, pl.String()),
         "age": pl.Float64(),
         "age_top_coded": pl.Boolean(),
@@ -42,21 +48,83 @@ EVENTS = pl.Schema(
         "converted": pl.String(),
         "rejected": pl.String(),
         "written": pl.String(),
+        "placed_by_time": pl.Boolean(),  # The source named no admission.
     }
 )
 
-LABELS = pl.Schema({"stay_id": pl.String(), "septic": pl.Boolean(), "onset": TIME})
+# Only the drugs in the dictionary. A single dose has no stop.
+DRUGS = pl.Schema(
+    {
+        "admission_id": pl.String(),
+        "start": TIME,
+        "stop": TIME,
+        "known_at": TIME,
+        "name": pl.String(),
+        "ingredient": pl.String(),
+        "drug_class": pl.String(),
+        "route": pl.String(),  # intravenous, intramuscular, enteral, local or other; null if not stated.
+        "dose": pl.Float64(),  # An amount or a rate, as `dose_unit` says.
+        "dose_unit": pl.String(),
+        "is_order": pl.Boolean(),  # Prescribed, with no word of whether it was given.
+        "prophylactic": pl.Boolean(),
+        "source_id": pl.String(),
+    }
+)
+
+CULTURES = pl.Schema(
+    {
+        "admission_id": pl.String(),
+        "time": TIME,  # When it was taken; midnight if `date_only`.
+        "date_only": pl.Boolean(),
+        "known_at": TIME,  # Of the result.
+        "name": pl.String(),
+        "specimen": pl.String(),  # blood or other.
+        "positive": pl.Boolean(),
+        "cancelled": pl.Boolean(),
+        "source_id": pl.String(),
+    }
+)
+
+# The system is icd9, icd10 or snomed. Codes have no dot.
+DIAGNOSES = pl.Schema({"admission_id": pl.String(), "system": pl.String(), "code": pl.String()})
+
+LABELS = pl.Schema(
+    {
+        "stay_id": pl.String(),
+        "septic": pl.Boolean(),  # Null where it cannot be told.
+        "onset": TIME,
+        "suspicion_time": TIME,
+        "present_on_admission": pl.Boolean(),
+        "culture_time": TIME,
+        "antibiotic_time": TIME,
+    }
+)
 
 # What never became an event, and so has nowhere else to be counted.
 DROPPED = pl.Schema({"what": pl.String(), "reason": pl.String(), "count": pl.Int64()})
 
-SCHEMAS = {"stays": STAYS, "events": EVENTS, "labels": LABELS, "dropped": DROPPED}
+SCHEMAS = {
+    "stays": STAYS,
+    "events": EVENTS,
+    "drugs": DRUGS,
+    "cultures": CULTURES,
+    "diagnoses": DIAGNOSES,
+    "labels": LABELS,
+    "dropped": DROPPED,
+}
+
+# The tables that hang on the stays, each with the column that joins it.
+PATIENT_TABLES = {**dict.fromkeys(["events", "drugs", "cultures", "diagnoses"], "admission_id"), "labels": "stay_id"}
 
 
 def conform(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """The frame with exactly the schema's columns. Those that it lacks are null."""
     missing = {name: pl.lit(None, dtype) for name, dtype in schema.items() if name not in frame.columns}
-    return frame.with_columns(**missing).select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+    return (
+        frame.with_columns(**missing)
+        .head(frame.height)
+        .select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+    )
 
 
 @dataclass(frozen=True)
@@ -65,15 +133,17 @@ class Shard:
 
     stays: pl.DataFrame
     events: pl.DataFrame
+    drugs: pl.DataFrame = field(default_factory=DRUGS.to_frame)
+    cultures: pl.DataFrame = field(default_factory=CULTURES.to_frame)
+    diagnoses: pl.DataFrame = field(default_factory=DIAGNOSES.to_frame)
     labels: pl.DataFrame = field(default_factory=LABELS.to_frame)
     dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
 
     def only(self, patients: pl.Series) -> "Shard":
         """The same shard, holding only these patients."""
         stays = self.stays.filter(pl.col("patient_id").is_in(patients.implode()))
-        return replace(
-            self,
-            stays=stays,
-            events=self.events.filter(pl.col("admission_id").is_in(stays["admission_id"].implode())),
-            labels=self.labels.filter(pl.col("stay_id").is_in(stays["stay_id"].implode())),
-        )
+        theirs = {
+            table: getattr(self, table).filter(pl.col(key).is_in(stays[key].implode()))
+            for table, key in PATIENT_TABLES.items()
+        }
+        return replace(self, stays=stays, **theirs)

@@ -22,9 +22,13 @@ def standing(events: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([single, versioned]).filter(pl.col("value").is_not_null()).select(columns).collect()
 
 
+def final(events: pl.DataFrame) -> pl.DataFrame:
+    """The last version of each result, less those that were rejected or retracted. Labels go by these."""
+    return standing(events).filter(pl.col("superseded_at").is_null())
+
+
 def events_by_stay(shard: Shard) -> pl.DataFrame:
     """The final, accepted values, each under the stay in which it was measured, or else the next one."""
-    final = standing(shard.events).filter(pl.col("superseded_at").is_null())
     stays = shard.stays.sort("time_zero", "stay_id").select(
         "admission_id",
         "stay_id",
@@ -34,5 +38,5 @@ def events_by_stay(shard: Shard) -> pl.DataFrame:
     )
     time = pl.col("time")
     within = (pl.col("is_first") | (time >= pl.col("time_zero"))) & (time < pl.col("next_starts")).fill_null(True)
-    joined = final.lazy().join(stays.lazy(), on="admission_id").filter(within)
+    joined = final(shard.events).lazy().join(stays.lazy(), on="admission_id").filter(within)
     return joined.select("stay_id", "time", "known_at", "variable", "value").collect()

@@ -449,3 +449,46 @@ weight:
   possible: [0.3, 650]
   decimals: 1
   units: {"[lb_av]": 0.45359237, g: 0.001}
+ventilated:
+  label: invasive ventilation
+  kind: bedside
+  unit: "{flag}"
+  names: [ventilation, ventilator, vent, mechanical ventilation, mech vent, on ventilator]
+  possible: [0, 1]
+  words:
+    0: ["no", "N", "false", "0", non-invasive, NIV]
+    1: ["yes", "Y", "true", "1", invasive, ventilated]
+intubated:
+  # Charted in place of a verbal response, which a patient with a tube cannot give.
+  label: verbal response untestable
+  kind: bedside
+  unit: "{flag}"
+  names: [ETT, GCS untestable]
+  possible: [0, 1]
+  words:
+    0: ["no", "N", "false", "0"]
+    1: ["yes", "Y", "true", "1", T, NT]
+irrigant_in:
+  label: bladder irrigant in
+  kind: bedside
+  unit: mL
+  names: [GU irrigant in, GU irrigant volume in]
+  possible: [0, 50000]
+  units: {L: 1000}
+  summed: true
+irrigant_out:
+  label: bladder irrigant and urine out
+  kind: bedside
+  unit: mL
+  names: [GU irrigant out, GU irrigant/urine volume out]
+  possible: [0, 50000]
+  units: {L: 1000}
+  summed: true
+fluid_intake:
+  label: intravenous fluid
+  kind: bedside
+  unit: mL
+  names: [IV fluid, IV fluids, fluids, fluid in, fluid bolus, crystalloid]
+  possible: [0, 20000]
+  units: {L: 1000}
+  summed: true

@@ -65,6 +65,7 @@ def describe_cohort(account: Account) -> str:
 
 def show_account(account: Account) -> None:
     say(describe_cohort(account), *account.provenance.notes)
+    say(*(f"{table} is missing, so there is nothing on {what}." for what, table in account.provenance.missing.items()))
     coverage = [
         (name, unit, f"{values:,}", f"{stays / account.stays:.0%}", *(f"{number:.4g}" for number in spread))
         for name, unit, values, stays, *spread in account.coverage.rows()

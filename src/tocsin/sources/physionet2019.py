@@ -16,8 +16,9 @@ from tocsin.cohort.values import check_values
 from tocsin.dictionary import plain, variable_named
 from tocsin.errors import InputError
 from tocsin.sources.export.layout import names_an_id
-from tocsin.sources.psv_files import PsvFile
+from tocsin.sources.psv_files import ARCHIVES, PsvFile, find_psv_files
 from tocsin.sources.psv_rows import read_rows
+from tocsin.sources.settings import ReadSettings
 
 _MEASURED = (
     "HR|O2Sat|Temp|SBP|MAP|DBP|Resp|EtCO2|BaseExcess|HCO3|FiO2|pH|PaCO2|SaO2|AST|BUN|Alkalinephos|Calcium|"
@@ -33,7 +34,18 @@ _ORIGIN = pl.lit(FIXED_ORIGIN)
 _HOUR, _LABEL = pl.col("ICULOS"), pl.col("SepsisLabel")
 
 
-def is_challenge_file(path: Path) -> bool:
+def read(path: Path, settings: ReadSettings) -> Cohort | None:
+    if path.is_file() and not path.name.lower().endswith(ARCHIVES):
+        files = [PsvFile(str(path))] if _is_challenge_file(path) else []
+    else:
+        files = find_psv_files(path)
+    if not files:
+        return None
+    settings.refuse_all(path)
+    return _cohort(files, path.resolve().name)
+
+
+def _is_challenge_file(path: Path) -> bool:
     """A hospital's export may be split by bars too, but it has a column for the patient."""
     with path.open("rb") as file:
         header = re.split("[\r\n]", file.read(2000).decode(errors="replace").lstrip())[0]
@@ -41,7 +53,7 @@ def is_challenge_file(path: Path) -> bool:
     return len(names & {plain(column) for column in COLUMNS}) > 1 and not names_an_id(names)
 
 
-def read_physionet2019(files: Sequence[PsvFile], name: str) -> Cohort:
+def _cohort(files: Sequence[PsvFile], name: str) -> Cohort:
     for one, other in pairwise(files):
         if one.stem == other.stem:
             raise InputError(f"{one.path} and {other.path} are both stay {one.stem}. Remove or rename one.")
@@ -77,6 +89,7 @@ def _read_shard(files: Sequence[PsvFile]) -> Shard:
         admission_id="stay_id",
         patient_id="stay_id",
         time_zero=_ORIGIN,
+        setting=pl.lit("icu"),
         admitted_at=hours_after(_ORIGIN, pl.when(pl.col("HospAdmTime").abs() < 1e6).then("HospAdmTime")),
         age=pl.when(~impossible_age).then(age.clip(upper_bound=TOP_CODED_AGE)),
         age_top_coded=age >= TOP_CODED_AGE,

@@ -1,6 +1,7 @@
 """What a source cannot say about itself."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypedDict, get_args
 from zoneinfo import ZoneInfo
 
@@ -20,6 +21,7 @@ class ReadOptions(TypedDict, total=False):
     timezone: str | None
     date_order: DateOrder | None
     lab_delay: float | None  # In minutes.
+    map: str | Path | None
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,16 @@ class ReadSettings:
     timezone: str | None = None
     date_order: DateOrder | None = None
     lab_delay: float | None = None
+    map: str | Path | None = None  # A YAML file that names what the dictionary does not know.
 
     @property
     def lab_delay_minutes(self) -> float:
         return LAB_DELAY_MINUTES if self.lab_delay is None else self.lab_delay
+
+    def refuse_all(self, source: object) -> None:
+        """For a source that settles its own times and names, where a setting would silently do nothing."""
+        if given := [f"--{name.replace('_', '-')}" for name, value in vars(self).items() if value is not None]:
+            raise InputError(f"{source}: its times and names are already settled, so {given[0]} does not apply.")
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *get_args(DateOrder)):

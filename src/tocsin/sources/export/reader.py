@@ -1,7 +1,6 @@
 """A hospital's own export: one table, wide or long, under everyday names."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import polars as pl
 from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.cohort.cohort import Clock
 from tocsin.cohort.hours import FIXED_ORIGIN
-from tocsin.cohort.tables import DROPPED, EVENTS, LABELS, STAYS, conform
+from tocsin.cohort.tables import DROPPED, LABELS, STAYS, conform
 from tocsin.errors import InputError
 from tocsin.sources.cells import filled
 from tocsin.sources.export.events import read_events
@@ -18,9 +17,8 @@ from tocsin.sources.export.layout import Layout, find_layout, known_names, measu
 from tocsin.sources.export.rows import read_row_keys
 from tocsin.sources.export.stays import read_stays
 from tocsin.sources.settings import ReadSettings
+from tocsin.sources.sharding import held_in_memory
 from tocsin.sources.tables import read_table
-
-_HOURS_PER_SHARD = 40_000
 
 _CLOCK_NOTES = {
     "utc": "Times are converted to UTC.",
@@ -54,7 +52,8 @@ def read_export(source: Any, settings: ReadSettings) -> Cohort:
         definition="as given in the data" if stays["septic"].count() else None,
         notes=tuple(_notes(layout, clock, settings)),
     )
-    return Cohort(provenance, [partial(_held, shard) for shard in _shards(stays, events, account)])
+    labels = conform(stays.drop_nulls("septic"), LABELS)
+    return Cohort(provenance, held_in_memory(Shard(conform(stays, STAYS), events, labels=labels, dropped=account)))
 
 
 def _check_flat(table: pl.DataFrame, layout: Layout, name: str) -> None:
@@ -98,23 +97,6 @@ def _placed_rows(
     if not placed.any():
         raise InputError(f"{name}: the table has no rows.")
     return table.filter(placed), keys.filter(placed), counts
-
-
-def _shards(stays: pl.DataFrame, events: pl.DataFrame, dropped: pl.DataFrame) -> Iterator[Shard]:
-    hours = pl.col("last_hour").cast(pl.Int64) - pl.col("first_hour") + 1
-    stays = stays.with_columns(shard=hours.cum_sum() // _HOURS_PER_SHARD)
-    stays = stays.with_columns(pl.col("shard").min().over("patient_id"))
-    by_shard = events.join(stays.select("admission_id", "shard").unique(), on="admission_id").partition_by(
-        "shard", as_dict=True
-    )
-    for key, part in stays.group_by("shard", maintain_order=True):
-        labels = conform(part.drop_nulls("septic"), LABELS)
-        yield Shard(conform(part, STAYS), conform(by_shard.get(key, events.clear()), EVENTS), labels, dropped)
-        dropped = dropped.clear()  # The first shard carries the whole table's account.
-
-
-def _held(shard: Shard) -> Shard:
-    return shard
 
 
 def _notes(layout: Layout, clock: Clock, settings: ReadSettings) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Sepsis definitions."""
