@@ -2,6 +2,7 @@
 
 from tocsin.api.data import export, import_cohort, inspect
 from tocsin.api.demo import Demo, demo
+from tocsin.api.labelling import label, review_agreement
 from tocsin.api.scoring import score, train
 from tocsin.api.validation import evaluate, study
 from tocsin.errors import InputError
@@ -14,6 +15,8 @@ __all__ = [
     "export",
     "import_cohort",
     "inspect",
+    "label",
+    "review_agreement",
     "score",
     "study",
     "train",

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tocsin.arrays import Floats
+from tocsin.clinical.bands import Bands, points_for
 from tocsin.clinical.observations import observe
 from tocsin.cohort.grid import Grid
 from tocsin.dictionary.files import read_beside
-
-Bands = dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class BedsideScore:
     def points(self, grid: Grid) -> pl.DataFrame:
         """A column for each part, null where it is missing."""
         worst = {
-            part: np.fmax.reduce([_points(observe(grid, name), bands) for name, bands in inputs.items()])
+            part: np.fmax.reduce([points_for(observe(grid, name), bands) for name, bands in inputs.items()])
             for part, inputs in self.parts.items()
         }
         return pl.DataFrame(worst, nan_to_null=True).cast(pl.Int8)
@@ -39,15 +37,5 @@ class BedsideScore:
         names = [pl.when(pl.col(part).is_null()).then(pl.lit(part)) for part in self.parts]
         return pl.concat_str(names, separator=", ", ignore_nulls=True).replace("", None)
 
-
-def _points(values: Floats, bands: Bands) -> Floats:
-    fits = []
-    for band in bands:
-        sign, _, edge = band.partition(" ")
-        fits.append(~np.isnan(values) if band == "else" else _SIGNS[sign](values, float(edge)))
-    return np.select(fits, [float(points) for points in bands.values()], np.nan)
-
-
-_SIGNS = {"<": np.less, "<=": np.less_equal}
 
 BEDSIDE_SCORES = {name: BedsideScore(**entry) for name, entry in read_beside(__file__).items()}

@@ -30,3 +30,6 @@ def hours_after(start: pl.Expr, hours: pl.Expr) -> pl.Expr:
 def end_of(hour: pl.Expr) -> pl.Expr:
     """When an hour closes, in a frame with `time_zero`."""
     return hours_after(_TIME_ZERO, hour)
+
+
+STAY_ENDS = pl.coalesce("ended_at", end_of(pl.col("last_hour")))

@@ -159,14 +159,13 @@ def clean_diagnoses(diagnoses: pl.DataFrame) -> pl.DataFrame:
 def admission_by_time(rows: pl.DataFrame, spans: pl.DataFrame, time: str = "time") -> pl.DataFrame:
     """Give rows with a `patient_id` but a null `admission_id` the admission that they fall in, and `placed_by_time`.
 
-    `spans` has `patient_id`, `admission_id`, `opens` and `closes`. Where two overlap, the later one wins.
+    `spans` has `patient_id`, `admission_id`, `opens` and `closes`. Where two overlap, the earlier one wins.
     """
     is_loose = pl.col("admission_id").is_null() & pl.col(time).is_not_null()
-    ordered = (
-        spans.select("patient_id", "admission_id", "opens", "closes").drop_nulls("opens").sort("opens", "admission_id")
-    )
-    loose = rows.filter(is_loose).drop("admission_id").sort(time)
-    found = loose.join_asof(ordered, left_on=time, right_on="opens", by="patient_id", check_sortedness=False)
-    inside = (pl.col(time) <= pl.col("closes")).fill_null(True)
-    found = found.with_columns(admission_id=pl.when(inside).then("admission_id"), placed_by_time=True)
-    return pl.concat([rows.filter(~is_loose), found.drop("opens", "closes")], how="diagonal")
+    ordered = spans.select("patient_id", "admission_id", "opens", "closes")
+    loose = rows.filter(is_loose).drop("admission_id").with_row_index("loose")
+    inside = (pl.col(time) >= pl.col("opens")) & (pl.col(time) <= pl.col("closes")).fill_null(True)
+    candidates = loose.select("loose", "patient_id", time).join(ordered, on="patient_id").filter(inside)
+    owners = candidates.group_by("loose").agg(pl.col("admission_id").sort_by("opens", "admission_id").first())
+    found = loose.join(owners, on="loose", how="left").with_columns(placed_by_time=True)
+    return pl.concat([rows.filter(~is_loose), found.drop("loose")], how="diagonal")

@@ -80,10 +80,13 @@ _PATIENTS_PER_SHARD = 250
 # Results from the emergency department, or a clinic just before, often name no admission.
 _BEFORE_ADMISSION = timedelta(hours=24)
 
+# A culture shows suspicion for three days, counted from its midnight if it has only a date.
+_CULTURES_BEFORE_ADMISSION = timedelta(days=4)
+
 _NOTES = (
     "Results are known at storetime, or at charttime where that is blank. Dates are shifted for each patient.",
     "Antibiotics are from prescriptions, and vasopressors from the ICU's infusions.",
-    "Results and cultures that name no admission go to the one that they fall in, or precede by up to 24 hours.",
+    "A result that names no admission goes to the one that it falls in, or precedes by a day; a culture, by four.",
 )
 
 
@@ -126,7 +129,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     chart, inputs, admissions = load("chartevents"), load("inputevents"), load("admissions")
     stays = _stays(load("icustays"), load("edstays"), admissions, load("patients"))
     stays = stays.join(tables.comfort_care(chart), on="admission_id", how="left")
-    spans = _spans(admissions, stays)
+    spans = partial(_spans, admissions, stays)
 
     def of_emergency(table: str) -> pl.DataFrame:
         return load(table).join(stays.select("stay_id", "admission_id", "time_zero"), on="stay_id", how="left")
@@ -134,7 +137,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     outputs = load("outputevents").rename({"value": "valuenum"}).with_columns(value=pl.lit(None, pl.String))
     readings = [
         tables.item_readings(chart, "chartevents", losses),
-        admission_by_time(tables.lab_readings(load("labevents"), ["specimen_id"], losses), spans),
+        admission_by_time(tables.lab_readings(load("labevents"), ["specimen_id"], losses), spans(_BEFORE_ADMISSION)),
         tables.item_readings(outputs, "outputevents", losses),
         tables.fluid_readings(inputs),
         _emergency_readings(of_emergency("triage").rename({"time_zero": "time"})),
@@ -160,7 +163,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
         stays,
         pl.concat(readings, how="diagonal_relaxed"),
         pl.concat(drugs, how="diagonal_relaxed"),
-        admission_by_time(tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans),
+        admission_by_time(tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(_CULTURES_BEFORE_ADMISSION)),
         pl.concat(rows.select("admission_id", system="icd" + pl.col("icd_version"), code="icd_code") for rows in codes),
         losses,
     )
@@ -197,13 +200,13 @@ def _stays(icu: pl.DataFrame, ed: pl.DataFrame, admissions: pl.DataFrame, patien
     )
 
 
-def _spans(admissions: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+def _spans(admissions: pl.DataFrame, stays: pl.DataFrame, before: timedelta) -> pl.DataFrame:
     ids = ["patient_id", "admission_id"]
     periods = [
         admissions.select(*ids, opens=pl.min_horizontal("admittime", "edregtime"), closes="dischtime"),
         stays.select(*ids, opens="time_zero", closes="ended_at"),
     ]
-    return pl.concat(periods).group_by(ids).agg(pl.col("opens").min() - _BEFORE_ADMISSION, pl.col("closes").max())
+    return pl.concat(periods).group_by(ids).agg(pl.col("opens").min() - before, pl.col("closes").max())
 
 
 def _emergency_readings(rows: pl.DataFrame) -> pl.DataFrame:

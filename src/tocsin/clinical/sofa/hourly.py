@@ -1,0 +1,120 @@
+"""SOFA for each hour of each stay, by organ."""
+
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from tocsin.arrays import Integers, offsets
+from tocsin.clinical.bands import points_for
+from tocsin.clinical.sofa.findings import measured_findings
+from tocsin.clinical.sofa.infusions import infusions
+from tocsin.clinical.sofa.rules import BANDS, ORGANS, RULE_SETS, Rules
+from tocsin.cohort import Shard
+from tocsin.cohort.hours import STAY_ENDS, end_of, hour_of
+from tocsin.cohort.versions import final, standing
+from tocsin.dictionary import VARIABLES
+
+WINDOW_HOURS = 24
+
+_UNASSESSABLE = -1
+_LABORATORY = [name for name, variable in VARIABLES.items() if variable.kind == "laboratory"]
+_TIME = pl.col("time")
+
+
+def sofa_as_known(shard: Shard) -> pl.DataFrame:
+    """For the stays' own hours, from what was known by the end of each. A result counts from when it was known."""
+    values = standing(shard.events).filter(pl.col("known_at") - _TIME < timedelta(hours=WINDOW_HOURS))
+    drugs = shard.drugs.with_columns(start=pl.max_horizontal("start", "known_at"))
+    return _sofa(shard.stays, values.with_columns(time="known_at"), drugs, RULE_SETS["tocsin"])
+
+
+def sofa_in_hindsight(shard: Shard, rules: Rules, hours_before: int, hours_after: int) -> pl.DataFrame:
+    """From the final values by when they were measured, and for some hours on either side of each stay."""
+    events = shard.events
+    if not rules.results_without_admission:
+        events = events.filter(~pl.col("placed_by_time").fill_null(False) | pl.col("variable").is_in(["pao2", "fio2"]))
+    values, stays, drugs = final(events), shard.stays, shard.drugs
+    if not rules.earlier_stays:
+        values, drugs = _by_stay(stays, values), _by_stay(stays, drugs.with_columns(time="start", variable=pl.lit("")))
+        stays = stays.with_columns(admission_id="stay_id")
+    if rules.origin == "first-heart-rate":
+        return _sofa(_on_the_clock(stays, values), values, drugs, rules)
+    widened = stays.with_columns(pl.col("first_hour") - hours_before, pl.col("last_hour") + hours_after)
+    return _sofa(widened, values, drugs, rules)
+
+
+def _by_stay(stays: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows as if each stay were an admission that had all the laboratory results, and only its own chart."""
+    spans = stays.sort("time_zero").select("admission_id", "stay_id", "time_zero", ended=STAY_ENDS)
+    # Charting spills over a stay's ends, so two stays divide the time between them.
+    gap = pl.col("time_zero").shift(-1).over("admission_id") - pl.col("ended")
+    spans = spans.with_columns(closes=pl.col("ended") + gap / 2)
+    spans = spans.with_columns(opens=pl.col("closes").shift().over("admission_id"))
+    is_own = (_TIME > pl.col("opens")).fill_null(True) & (_TIME <= pl.col("closes")).fill_null(True)
+    shared = rows.join(spans, on="admission_id").filter(is_own | pl.col("variable").is_in([*_LABORATORY, "fio2"]))
+    return shared.with_columns(admission_id="stay_id").select(rows.columns)
+
+
+def _on_the_clock(stays: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    pulses = values.filter(pl.col("variable") == "heart_rate").group_by("admission_id")
+    stays = stays.join(pulses.agg(first=_TIME.min(), last=_TIME.max()), on="admission_id", maintain_order="left")
+    first, last = pl.col("first"), pl.col("last")
+    # Hour 1 ends at the first whole hour from the first heart rate on.
+    zero = (first - pl.duration(microseconds=1)).dt.truncate("1h")
+    hours = ((last - first).dt.total_seconds() / 3600).ceil().cast(pl.Int32)
+    return stays.with_columns(time_zero=zero, first_hour=1, last_hour=hours + 1)
+
+
+def _sofa(stays: pl.DataFrame, values: pl.DataFrame, drugs: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """`stay_id`, `hour`, its `end_time`, each organ (null if not assessed), `sofa`, and which are `unassessable`."""
+    spans = stays.select("admission_id", "time_zero", "first_hour", "last_hour").with_row_index("stay")
+    hour = hour_of(_TIME)
+    if rules.origin == "first-heart-rate":
+        hour -= (_TIME == pl.col("time_zero")).cast(pl.Int32)  # Clock hours all leave out their start.
+    measured = measured_findings(values, rules).join(spans, on="admission_id").with_columns(first=hour, last=hour)
+
+    running = infusions(drugs, values).join(spans, on="admission_id")
+    stop, moment = pl.coalesce("stop", "start"), pl.duration(microseconds=1)
+    if rules.infusions == "end-of-hour":
+        first, last = hour_of(_TIME + moment), hour_of(stop + moment) - 1
+    else:
+        first, last = hour, hour_of(stop)
+    running = running.with_columns(finding="ingredient", value=pl.col("rate").fill_null(0), first=first, last=last)
+
+    findings = pl.concat([measured, running], how="diagonal_relaxed").filter(pl.col("first") <= pl.col("last"))
+    findings = findings.with_columns(
+        first=pl.max_horizontal("first", "first_hour"),
+        last=pl.min_horizontal(pl.col("last") + WINDOW_HOURS - 1, hour_of(pl.col("superseded_at")) - 1, "last_hour"),
+    ).filter(pl.col("first") <= pl.col("last"))
+
+    hours = stays.select("stay_id", "time_zero", hour=pl.int_ranges("first_hour", pl.col("last_hour") + 1))
+    row_of_hour_0 = offsets(hours["hour"].list.len().to_numpy())[:-1] - stays["first_hour"].to_numpy()
+    hours = hours.explode("hour").cast({"hour": pl.Int32})
+    worst = pl.DataFrame({organ: _worst(findings, organ, row_of_hour_0, hours.height) for organ in ORGANS})
+    unassessable = [pl.when(pl.col(organ) == _UNASSESSABLE).then(pl.lit(organ)) for organ in ORGANS]
+    assessed = [pl.when(pl.col(organ) >= 0).then(organ).alias(organ) for organ in ORGANS]
+    return hours.hstack(worst).select(
+        "stay_id",
+        "hour",
+        end_of(pl.col("hour")).alias("end_time"),
+        *assessed,
+        sofa=pl.sum_horizontal(assessed).cast(pl.Int8),
+        unassessable=pl.concat_str(unassessable, separator=", ", ignore_nulls=True).replace("", None),
+    )
+
+
+def _worst(findings: pl.DataFrame, organ: str, row_of_hour_0: Integers, rows: int) -> Integers:
+    worst = np.full(rows, _UNASSESSABLE - 1, np.int8)
+    spans = []
+    for finding, bands in BANDS[organ].items():
+        found = findings.filter(finding=finding)
+        points = np.nan_to_num(points_for(found["value"].to_numpy(), bands), nan=_UNASSESSABLE)
+        origin = row_of_hour_0[found["stay"].to_numpy()]
+        spans.append([origin + found["first"].to_numpy(), origin + found["last"].to_numpy() + 1, points])
+    starts, ends, points = np.concatenate(spans, axis=1).astype(np.int64)
+    for level in np.unique(points):
+        at_level = points == level
+        covering = np.bincount(starts[at_level], minlength=rows + 1) - np.bincount(ends[at_level], minlength=rows + 1)
+        worst[np.cumsum(covering)[:-1] > 0] = level
+    return worst
