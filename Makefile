@@ -21,6 +21,7 @@ model: .venv/installed
 
 benchmark: .venv/installed-dev .peers/installed
 	$(BIN)/python benchmarks/main_job.py $(TOCSIN_DATA)/physionet-2019 --peer-python .peers/bin/python
+	$(BIN)/python benchmarks/labelling.py $(TOCSIN_DATA)/mimic-iv-demo
 
 constraints:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

@@ -4,40 +4,12 @@ tocsin's times are whole commands, start-up included. prodrome's leaves out its 
 """
 
 import argparse
-import os
-import statistics
-import subprocess
 import sys
 import tarfile
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-
-class Run(NamedTuple):
-    seconds: float
-    gigabytes: float
-    printed: str
-
-
-def run(*command: object) -> Run:
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        printed = process.stdout.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(printed)
-    # Linux counts peak memory in kibibytes, and macOS in bytes.
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(time.perf_counter() - started, peak / 1e9, printed)
-
-
-def tocsin(job: str, *arguments: object, repeats: int = 3) -> float:
-    runs = [run(sys.executable, "-m", "tocsin", *arguments) for _ in range(repeats)]
-    seconds = statistics.median(each.seconds for each in runs)
-    print(f"| {job} | {seconds:.2f} | {max(each.gigabytes for each in runs):.2f} |", flush=True)
-    return seconds
+from timing import HEADER, run, tocsin
 
 
 def main() -> None:
@@ -53,7 +25,7 @@ def main() -> None:
                 tar.extractall(files, filter="data")
         run(sys.executable, "-m", "tocsin", "demo", "-o", folder)  # Compiles the loops, once for each install.
 
-        print("| job | seconds | peak GB |\n|---|---|---|")
+        print(HEADER)
         peer = run(options.peer_python, Path(__file__).with_name("prodrome_job.py"), files)
         peer_seconds = float(peer.printed.split()[-1])
         print(f"| prodrome: all files, parse and features | {peer_seconds:.2f} | {peer.gigabytes:.2f} |")

@@ -76,3 +76,12 @@ def test_news2_as_a_model_escalates_on_a_single_three_and_snoozes():
     assert scores["status"].to_list() == ["low"] + ["high"] * 9
     assert scores.filter("alert")["time"].to_list() == [at(2), at(9)]
     assert scores["reason"][1].startswith("NEWS2 3: heart rate +3; not charted: respiratory rate")
+
+
+def test_a_transfer_keeps_the_snooze():
+    rows = [(hour, "HR", 140, "ed" if hour < 2 else "icu") for hour in range(11)]
+    table = long_table(rows, ("variable", "value", "stay_id")).with_columns(encounter_id=pl.lit("e"))
+    assert api.score(table, model="news2").filter("alert").select("stay_id", "time").rows() == [
+        ("ed", at(1)),
+        ("icu", at(8)),
+    ]

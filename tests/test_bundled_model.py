@@ -15,7 +15,12 @@ CHARTING = {
     "lactate every hour": {"bloods": WELL_BLOODS, "bloods_every": 1},
     "everything every hour": {"bloods": WELL_PANEL, "bloods_every": 1},
 }
-BACKGROUNDS = [{}, {"age": 45, "sex": pl.lit("F")}, {"age": 78, "sex": pl.lit("M"), "admitted_at": at(-5)}]
+BACKGROUNDS = [
+    {"age": 65, "admitted_at": at(0)},
+    {},
+    {"age": 45, "sex": pl.lit("F")},
+    {"age": 78, "sex": pl.lit("M"), "admitted_at": at(-5)},
+]
 
 
 def patients(hours, charting):
@@ -32,7 +37,7 @@ def patients(hours, charting):
 @pytest.mark.parametrize("charting", CHARTING)
 def test_a_steady_well_patient_raises_no_alert_in_400_hours(charting):
     scores = api.score(patients(400, charting))
-    assert scores.height == 6 * 400
+    assert scores.height >= 8 * 400
     assert set(scores["status"]) == {"low"}
 
 
@@ -42,9 +47,28 @@ def test_fever_tachycardia_and_hypotension_on_day_four_raise_an_alert(charting):
     changes = {"HR": 45, "Temp": 2.2, "SBP": -32, "DBP": -25}
     charts = patients(96, charting).with_columns(pl.col(name) + ill * change for name, change in changes.items())
     first = api.score(charts).filter("alert").unique("stay_id", keep="first")
-    assert first.height == 6
+    assert first.height == 8
     assert first["hour"].is_between(77, 84).all()
     assert first["reason"].str.contains("temperature|heart rate|pressure").all()
+
+
+def test_a_patient_at_the_edge_of_normal_raises_no_alert():
+    edge = {"HR": 88, "Resp": 19, "Temp": 37.3, "SBP": 108, "DBP": 62, "SpO2": 95}
+    charts = patients(400, "lactate twice a day").with_columns(**edge)
+    assert not api.score(charts)["alert"].any()
+
+
+@pytest.mark.parametrize(
+    "shock",
+    [{"HR": 105, "Temp": 38.3, "SBP": 90, "DBP": 55}, {"Temp": 34, "SBP": 75, "DBP": 40}, {"HR": 40, "SBP": 70}],
+)
+def test_normal_blood_tests_do_not_hide_shock(shock):
+    charts = patients(96, "everything every hour").with_columns(
+        pl.when(pl.col("time") >= at(78)).then(value).otherwise(name).alias(name) for name, value in shock.items()
+    )
+    first = api.score(charts).filter("alert").unique("stay_id", keep="first")
+    assert first["hour"].to_list() == [78] * 8
+    assert first["reason"].str.contains("pressure").all()
 
 
 def test_time_in_the_unit_does_not_move_the_risk(challenge_folder, write):

@@ -93,6 +93,8 @@ def test_a_users_files_are_never_written_over(write, tmp_path):
     with pytest.raises(api.InputError, match="left alone"):
         api.import_cohort(export, write("mine", "papers/thesis.txt").parent)
     api.import_cohort(export, tmp_path / "cohort")
+    with pytest.raises(api.InputError, match="is the input, or part of it"):
+        api.score(tmp_path / "cohort", tmp_path / "cohort/events/00000.parquet")
     write("mine", "cohort/notes.txt")
     with pytest.raises(api.InputError, match=r"holds notes\.txt"):
         api.import_cohort(export, tmp_path / "cohort")

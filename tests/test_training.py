@@ -23,9 +23,8 @@ def real_features(challenge_cohort):
     return compute_features(build_grid(challenge_cohort.loaders[0]()))
 
 
-@pytest.mark.parametrize("part", ["trees", "floor_trees"])
-def test_our_forest_gives_what_lightgbm_gives(real_features, part):
-    text = getattr(load_model().ensemble, part)
+def test_our_forest_gives_what_lightgbm_gives(real_features):
+    text = load_model().trees
     booster, forest = lightgbm.Booster(model_str=text), parse_forest(text, ROW)
     blanked = np.where(np.random.default_rng(0).random(real_features.shape) < 0.2, np.nan, real_features)
     for features in (real_features, blanked):
@@ -52,8 +51,8 @@ def test_features_are_what_their_names_say():
 
 
 def test_only_the_challenge_preset_sees_elapsed_time(trained, trained_for_challenge):
-    assert ROW["hour"] in trained_for_challenge.ensemble.forests[0].feature
-    assert ROW["hour"] not in trained.ensemble.forests[0].feature
+    assert ROW["hour"] in trained_for_challenge.forest.feature
+    assert ROW["hour"] not in trained.forest.feature
     assert 50 <= trained.facts.last_training_hour <= 60
 
 
@@ -96,7 +95,7 @@ def test_cross_validation_on_real_stays(challenge_cohort):
 def test_too_few_septic_stays_or_no_labels_are_refused(write):
     with pytest.raises(api.InputError, match="Too few stays"):
         api.train(simulate_export(30))
-    with pytest.raises(api.InputError, match=r"export\.csv: has no sepsis labels"):
+    with pytest.raises(api.InputError, match=r"export\.csv: has no blood cultures.*--labels"):
         api.train(write(EXPORT))
     with pytest.raises(api.InputError, match="more than one source"):
         api.train([simulate_export(30)] * 2)
@@ -114,7 +113,7 @@ def test_a_model_folder_holds_no_id(trained, challenge_folder, tmp_path):
     ("damage", "message"),
     [
         (lambda folder: (folder / "trees.txt").write_text("tree"), r"trees\.txt: the file is damaged"),
-        (lambda folder: (folder / "floor-trees.txt").unlink(), r"floor-trees\.txt: the file is missing"),
+        (lambda folder: (folder / "trees.txt").unlink(), r"trees\.txt: the file is missing"),
         (lambda folder: (folder / "model.json").write_text("{"), r"model\.json: the file is damaged"),
         (lambda folder: (folder / "model.json").write_text('{"format_version": 1}'), "facts: Field required"),
         (lambda folder: (folder / "model.json").write_text(json.dumps({"format_version": 99})), "Upgrade tocsin"),
@@ -125,3 +124,25 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path, damage, message):
     damage(tmp_path / "model")
     with pytest.raises(api.InputError, match=message):
         load_model(tmp_path / "model")
+
+
+def test_labels_from_a_file_with_a_horizon_and_a_last_day(tmp_path):
+    export = simulate_export(400)
+    onsets = export.select(stay_id="patient_id", onset="sepsis_onset").unique()
+    onsets.write_csv(tmp_path / "labels.csv")
+    export = export.drop("sepsis_onset")
+    model = api.train(export, labels=tmp_path / "labels.csv", horizon=4, until="2026-02-28")
+    assert str(model.facts.sources[0].last_date) < "2026-02-28"
+
+    scores = api.score(export, model=model, labels=onsets)
+    ended = scores.group_by("stay_id").agg(pl.max("time").dt.date().cast(str), pl.col("seen_in_training").all())
+    assert ended["seen_in_training"].to_list() == (ended["time"] <= "2026-02-28").to_list()
+    assert scores.filter(label=1).select((pl.col("onset_hour") - pl.col("hour")).max()).item() == 4
+    evaluation = api.evaluate(scores)
+    assert evaluation.stays == 400 - model.facts.stays
+    assert len(evaluation.notes) == 1
+
+
+def test_training_stays_are_known_in_another_export(trained, challenge_folder):
+    events = api.export(challenge_folder / "training_setB", "events").with_columns(stay_id="x" + pl.col("stay_id"))
+    assert api.score(events, model=trained)["seen_in_training"].mean() > 0.99

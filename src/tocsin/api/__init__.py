@@ -1,6 +1,6 @@
 """The public functions, one for each command. Bad input raises `InputError`."""
 
-from tocsin.api.data import export, import_cohort, inspect
+from tocsin.api.data import download, export, import_cohort, inspect
 from tocsin.api.demo import Demo, demo
 from tocsin.api.labelling import label, review_agreement
 from tocsin.api.scoring import score, train
@@ -11,6 +11,7 @@ __all__ = [
     "Demo",
     "InputError",
     "demo",
+    "download",
     "evaluate",
     "export",
     "import_cohort",

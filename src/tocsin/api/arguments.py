@@ -32,9 +32,15 @@ def check_choice(option: str, value: str, allowed: Collection[str]) -> None:
 
 
 def check_apart(output: Location | None, data: Data) -> None:
-    """Refuse to write over what is being read."""
-    if output is not None and isinstance(data, str | Path) and Path(output).resolve() == Path(data).resolve():
-        raise InputError(f"{output}: is the input, and would be lost. Choose another name for the output.")
+    """Refuse to write over anything that may be being read. `data` may be a list of inputs."""
+    if isinstance(data, list | tuple):
+        for each in data:
+            check_apart(output, each)
+        return
+    if output is None or not isinstance(data, str | Path) or not Path(output).exists():
+        return
+    if Path(output).resolve().is_relative_to(Path(data).resolve()):
+        raise InputError(f"{output}: is the input, or part of it, and would be lost. Write somewhere else.")
 
 
 def check_table_output(output: Location | None, data: Data) -> None:

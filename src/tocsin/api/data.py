@@ -1,24 +1,48 @@
 """Looking at, saving and exporting a source."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal, Unpack
 
 import polars as pl
 
 from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read
-from tocsin.api.losses import map_reporting_losses
+from tocsin.api.losses import log, map_reporting_losses
 from tocsin.clinical.hourly import hourly_table
+from tocsin.clinical.sofa import RULE_SETS, sofa_in_hindsight
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.account import Account, take_account
 from tocsin.cohort.storage import open_cohort, save_cohort
 from tocsin.cohort.versions import events_by_stay
-from tocsin.outputs import write_table
+from tocsin.errors import InputError
+from tocsin.outputs import replacing_file, write_table
 from tocsin.sources import ReadOptions
+from tocsin.sources.meds_export import write_meds
 
 
-def inspect(data: Data, **reading: Unpack[ReadOptions]) -> Account:
-    """What was read, converted, rejected and dropped, and each variable's coverage."""
-    return take_account(read(data, reading))
+def download(name: str, output: Location | None = None, *, base_url: str | None = None) -> Path:
+    """Get an open data set from PhysioNet into a folder. Run again, it resumes."""
+    from tocsin.sources.download import download_data_set
+
+    return download_data_set(name, Path(output or name), base_url)
+
+
+def inspect(data: Data, *, write_map: Location | None = None, **reading: Unpack[ReadOptions]) -> Account:
+    """What was read, converted, rejected and dropped, and each variable's coverage.
+
+    If any name was not recognised, a starter file for `map` is written to `write_map`.
+    """
+    if write_map is not None and Path(write_map).exists():
+        raise InputError(f"{write_map}: exists, and may hold your work. Choose another name for the starter map.")
+    from tocsin.sources.export.starter_map import starter_map
+
+    account = take_account(read(data, reading))
+    if write_map is not None and (starter := starter_map(account.changes)):
+        with replacing_file(Path(write_map)) as draft:
+            draft.write_text(starter, encoding="utf-8")
+        log.warning("Some names were not recognised. Wrote %s: fill it in, and give it as --map.", write_map)
+    return account
 
 
 def import_cohort(data: Data, output: Location, **reading: Unpack[ReadOptions]) -> Cohort:
@@ -32,19 +56,38 @@ def import_cohort(data: Data, output: Location, **reading: Unpack[ReadOptions]) 
 
 def export(
     data: Data,
-    as_: Literal["events", "hourly"] = "hourly",
+    as_: Literal["events", "hourly", "sofa", "meds"] = "hourly",
     output: Location | None = None,
+    *,
+    sofa_rules: Literal["tocsin", "mimic-code"] = "tocsin",
     **reading: Unpack[ReadOptions],
 ) -> pl.DataFrame:
-    """The clean events, or the hourly table with bedside scores."""
-    tables = {"events": _events, "hourly": hourly_table}
-    check_choice("--as", as_, tables)
+    """The clean events, the hourly table with bedside scores, or SOFA as labels see it.
+
+    "meds" writes a MEDS data set to the folder `output`, and returns its code metadata.
+    """
+    check_choice("--sofa-rules", sofa_rules, RULE_SETS)
+    sofa = partial(sofa_in_hindsight, rules=RULE_SETS[sofa_rules], hours_before=0, hours_after=0)
+    tables: dict[str, Callable[[Shard], pl.DataFrame]] = {"events": _events, "hourly": hourly_table, "sofa": sofa}
+    check_choice("--as", as_, [*tables, "meds"])
+    if sofa_rules != "tocsin" and as_ != "sofa":
+        raise InputError("--sofa-rules applies only to --as sofa.")
+    if as_ == "meds":
+        return _export_meds(data, output, reading)
     check_table_output(output, data)
     cohort = read(data, reading)
     table = cohort.with_zone(pl.concat(map_reporting_losses(cohort, tables[as_], "Exporting")))
     if output is not None:
         write_table(table, Path(output))
     return table
+
+
+def _export_meds(data: Data, output: Location | None, reading: ReadOptions) -> pl.DataFrame:
+    if output is None:
+        raise InputError("MEDS is a folder, so it needs an output to write to.")
+    check_apart(output, data)
+    write_meds(read(data, reading), Path(output))
+    return pl.read_parquet(Path(output, "metadata", "codes.parquet"), glob=False)
 
 
 def _events(shard: Shard) -> pl.DataFrame:

@@ -21,17 +21,17 @@ def label(
     data: Data,
     output: Location | None = None,
     *,
-    definition: Location = DEFAULT_DEFINITION,
+    definition: Location | None = None,
     review: int | None = None,
     seed: int = 0,
     **reading: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """Each stay's label with its evidence; or, given `review`, a blind sheet of that many stays for chart review.
 
-    `definition` is a name or a YAML file.
+    `definition` is a name or a YAML file. The default is sepsis3.
     """
     check_table_output(output, data)
-    settings = load_definition(definition)
+    settings = load_definition(definition or DEFAULT_DEFINITION)
     if review is not None and review < 1:
         raise InputError(f"--review must be at least 1, not {review}.")
     if review and output is not None and Path(output).exists():
@@ -45,10 +45,10 @@ def label(
 
 
 def review_agreement(
-    data: Data, sheet: Data, *, definition: Location = DEFAULT_DEFINITION, **reading: Unpack[ReadOptions]
+    data: Data, sheet: Data, *, definition: Location | None = None, **reading: Unpack[ReadOptions]
 ) -> Agreement:
     """How far the labels agree with a review sheet that has been filled in."""
-    settings, cohort = load_definition(definition), read(data, reading)
+    settings, cohort = load_definition(definition or DEFAULT_DEFINITION), read(data, reading)
     return agreement(_with_stays(label_cohort(cohort, settings), cohort), sheet, ReadSettings(**reading))
 
 

@@ -23,7 +23,9 @@ def map_reporting_losses(cohort: Cohort, stage: Callable[[Shard], Result], descr
 
 
 def _report(changes: pl.DataFrame) -> None:
-    lost = changes.filter(pl.col("action") != "converted", ~pl.col("reason").is_in(["repeated", "retracted"]))
+    lost = changes.filter(
+        ~pl.col("action").is_in(["converted", "superseded"]), ~pl.col("reason").is_in(["repeated", "retracted"])
+    )
     if lost.is_empty():
         return
     largest = lost.sort("count", descending=True, maintain_order=True).head(_MAX_NAMED)

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-_SOURCES = "PhysioNet 2019 files, a hospital's CSV or Parquet export, or an imported cohort."
+_SOURCES = "A hospital's export; MIMIC, eICU, MEDS, FHIR, HL7 v2 or PhysioNet 2019 data; or an imported cohort."
 
 Data = Annotated[Path, Argument(metavar="DATA", help=_SOURCES)]
-SeveralData = Annotated[list[Path], Argument(metavar="DATA...", help=f"{_SOURCES} It must have labels.")]
+SeveralData = Annotated[list[Path], Argument(metavar="DATA...", help=_SOURCES)]
 TableOutput = Annotated[Path, Option("--output", "-o", help="The .csv or .parquet file to write.")]
+OptionalTableOutput = Annotated[Path | None, Option("--output", "-o", help="The .csv or .parquet file to write.")]
 FolderOutput = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Json = Annotated[Path | None, Option("--json", help="Also write the figures to this JSON file.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
@@ -32,3 +33,14 @@ LabDelay = Annotated[
     ),
 ]
 Map = Annotated[Path | None, Option("--map", help="A YAML file that names what the dictionary does not know.")]
+Definition = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="sepsis3 (the default), sepsis3-mimic, sepsis3-challenge, sepsis3-antibiotics, sepsis2, severe-sepsis, "
+        "septic-shock, cdc-ase, or a YAML file of your own.",
+    ),
+]
+Labels = Annotated[Path | None, Option(metavar="FILE", help="Outcomes from a table of stay_id and onset.")]
+Horizon = Annotated[int, Option(metavar="HOURS", help="How long before onset the label turns 1.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Only stays that had ended by this day, as in 2026-03-14.")]

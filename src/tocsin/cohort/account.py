@@ -7,7 +7,7 @@ import polars as pl
 from tocsin.cohort.cohort import Cohort, Provenance
 from tocsin.cohort.hours import end_of
 from tocsin.cohort.tables import Shard
-from tocsin.cohort.versions import events_by_stay
+from tocsin.cohort.versions import events_by_stay, standing
 from tocsin.dictionary import VARIABLES
 
 _CHANGE = ["what", "action", "reason"]
@@ -21,8 +21,11 @@ class Account:
     hours: int
     labelled_stays: int
     septic_stays: int
+    drugs: int
+    cultures: int
+    diagnoses: int
     coverage: pl.DataFrame  # variable, unit, values, stays, lowest, mean, highest
-    changes: pl.DataFrame  # what, action (converted, rejected, dropped, unseen), reason, count, example
+    changes: pl.DataFrame  # what, action (converted, rejected, dropped, unseen, superseded), reason, count, example
 
 
 def shard_changes(shard: Shard) -> pl.DataFrame:
@@ -32,15 +35,26 @@ def shard_changes(shard: Shard) -> pl.DataFrame:
     unseen = (
         events.filter(pl.col("known_at") > pl.col("time"), pl.col("value").is_not_null())
         .join(last_closes, on="admission_id")
-        .filter(pl.col("known_at") > pl.col("closes"))
+        .filter(pl.col("time") <= pl.col("closes"), pl.col("known_at") > pl.col("closes"))
         .with_columns(unseen=pl.lit("known only after the stay's last hour"))
+    )
+    superseded = (
+        standing(shard.events.drop_nulls("source_id"))
+        .lazy()
+        .drop_nulls("superseded_at")
+        .with_columns(superseded=pl.lit("by a correction or retraction"), written=pl.lit(None, pl.String))
     )
     counted = [
         rows.drop_nulls(action)
         .group_by(what=pl.col("variable").cast(pl.String), reason=action)
         .agg(count=pl.len().cast(pl.Int64), example=pl.col("written").min())
         .with_columns(action=pl.lit(action))
-        for action, rows in {"converted": events, "rejected": events, "unseen": unseen}.items()
+        for action, rows in {
+            "converted": events,
+            "rejected": events,
+            "unseen": unseen,
+            "superseded": superseded,
+        }.items()
     ]
     dropped = shard.dropped.lazy().with_columns(action=pl.lit("dropped"))
     return pl.concat([*counted, dropped], how="diagonal").collect()
@@ -75,6 +89,7 @@ def _shard_account(shard: Shard) -> tuple[dict[str, int], pl.DataFrame, pl.DataF
         "patients": stays["patient_id"].n_unique(),
         "stays": stays.height,
         "hours": int((stays["last_hour"] - stays["first_hour"] + 1).sum()),
+        **{table: getattr(shard, table).height for table in ("drugs", "cultures", "diagnoses")},
         "labelled_stays": shard.labels["septic"].count(),
         "septic_stays": int(shard.labels["septic"].sum()),
     }

@@ -17,14 +17,19 @@ _HOUR, _ONSET = pl.col("hour"), pl.col("onset_hour")
 IS_COUNTED = (_HOUR <= _ONSET + COUNTED_HOURS_AFTER_ONSET).fill_null(True)
 
 
-def is_positive(horizon_hours: float, hour: pl.Expr = _HOUR) -> pl.Expr:
+def is_positive(horizon_hours: float | pl.Expr, hour: pl.Expr = _HOUR) -> pl.Expr:
     return (hour >= _ONSET - horizon_hours).fill_null(False)
 
 
 def stay_outcomes(shard: Shard) -> pl.DataFrame:
-    """The stays with `septic`, which is null where it is not known, and `onset_hour`."""
+    """The stays with `septic` and `onset_hour`.
+
+    Both are null where the outcome is unknown, and for sepsis present on admission: that is no case for an early
+    warning, and no control either.
+    """
     stays = shard.stays.join(shard.labels, on="stay_id", how="left", maintain_order="left")
-    return stays.with_columns(onset_hour=hour_of(pl.col("onset")))
+    septic = pl.when(~pl.col("present_on_admission").fill_null(False)).then("septic")
+    return stays.with_columns(septic=septic, onset_hour=pl.when(septic).then(hour_of(pl.col("onset"))))
 
 
 def labelled_stays(cohorts: list[Cohort]) -> pl.DataFrame:
@@ -36,10 +41,7 @@ def labelled_stays(cohorts: list[Cohort]) -> pl.DataFrame:
     for position, cohort in enumerate(cohorts):
         stays = pl.concat(cohort.map(stay_outcomes, "Reading")).drop_nulls("septic")
         if stays.is_empty():
-            raise InputError(
-                f"{cohort.provenance.name}: has no sepsis labels to learn from. Add a column "
-                '"sepsis_onset" with the time of onset, blank for stays without sepsis.'
-            )
+            raise InputError(f"{cohort.provenance.name}: no stay has a known outcome to learn from.")
         tables.append(stays.with_columns(source=position))
     stays = pl.concat(tables)
     if len(twice := stays["stay_id"].filter(stays["stay_id"].is_duplicated())):

@@ -49,6 +49,7 @@ EVENTS = pl.Schema(
         "rejected": pl.String(),
         "written": pl.String(),
         "placed_by_time": pl.Boolean(),  # The source named no admission.
+        "charted_in": pl.String(),  # The stay, if the source names one.
     }
 )
 
@@ -141,7 +142,9 @@ class Shard:
 
     def only(self, patients: pl.Series) -> "Shard":
         """The same shard, holding only these patients."""
-        stays = self.stays.filter(pl.col("patient_id").is_in(patients.implode()))
+        return self.with_stays(self.stays.filter(pl.col("patient_id").is_in(patients.implode())))
+
+    def with_stays(self, stays: pl.DataFrame) -> "Shard":
         theirs = {
             table: getattr(self, table).filter(pl.col(key).is_in(stays[key].implode()))
             for table, key in PATIENT_TABLES.items()

@@ -10,7 +10,7 @@ _RESULT = ["admission_id", "variable", "source_id"]
 def standing(events: pl.DataFrame) -> pl.DataFrame:
     """The accepted values, each with `superseded_at`: when a later version replaced it, if one did."""
     has_id = pl.col("source_id").is_not_null()
-    columns = ["admission_id", "variable", "time", "known_at", "value", "superseded_at"]
+    columns = ["admission_id", "variable", "time", "known_at", "value", "charted_in", "superseded_at"]
     single = events.lazy().filter(~has_id).with_columns(superseded_at=pl.lit(None, TIME))
     versioned = (
         events.lazy()

@@ -4,7 +4,7 @@
 #   kind      vital, laboratory, or bedside for the rest of what is charted at the bed
 #   names     other names in exports; case, spaces and punctuation do not matter
 #   possible  a value outside this range is rejected
-#   normal    the adult reference range, which only words the reason for an alert
+#   normal    the adult reference range, which words an alert's reason and tells whether anything is abnormal
 #   decimals  how many are worth reading (default 0)
 #   units     other units: a factor into `unit`, or [factor, amount added first]
 #   evident   a unit assumed for an undeclared value that is impossible in `unit` and possible in this one
@@ -45,7 +45,7 @@ sbp:
   label: systolic pressure
   kind: vital
   unit: mm[Hg]
-  names: [systolic, systolic BP, systolic blood pressure, BP systolic, BP sys, sys BP, sys, NIBP systolic, NBP systolic, ABP systolic]
+  names: [systolic, systolic BP, systolic blood pressure, BP systolic, BP sys, sys BP, sys, NIBP systolic, NBP systolic, ABP systolic, blood pressure systolic, non invasive blood pressure systolic, arterial blood pressure systolic]
   loinc: [8480-6, 76534-7]
   possible: [20, 320]
   normal: [101, 160]
@@ -53,7 +53,7 @@ map:
   label: mean arterial pressure
   kind: vital
   unit: mm[Hg]
-  names: [MBP, mean BP, BP mean, mean blood pressure, NIBP mean, NBP mean, ABP mean]
+  names: [MBP, mean BP, BP mean, mean blood pressure, NIBP mean, NBP mean, ABP mean, blood pressure mean, non invasive blood pressure mean, arterial blood pressure mean]
   loinc: [8478-0, 76536-2]
   possible: [15, 250]
   normal: [70, 110]
@@ -61,7 +61,7 @@ dbp:
   label: diastolic pressure
   kind: vital
   unit: mm[Hg]
-  names: [diastolic, diastolic BP, diastolic blood pressure, BP diastolic, BP dia, dia BP, dias BP, dia, NIBP diastolic, NBP diastolic, ABP diastolic]
+  names: [diastolic, diastolic BP, diastolic blood pressure, BP diastolic, BP dia, dia BP, dias BP, dia, NIBP diastolic, NBP diastolic, ABP diastolic, blood pressure diastolic, non invasive blood pressure diastolic, arterial blood pressure diastolic]
   loinc: [8462-4, 76535-4]
   possible: [10, 220]
   normal: [55, 95]
@@ -226,7 +226,7 @@ lactate:
   label: lactate
   kind: laboratory
   unit: mmol/L
-  names: [lactic acid, lact, lac, serum lactate]
+  names: [lactic acid, lact, lac, serum lactate, lactate level]
   loinc: [2524-7, 32693-4, 2518-9]
   possible: [0.1, 35]
   normal: [0.1, 2]

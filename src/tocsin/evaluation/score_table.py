@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from tocsin.cohort.hours import MAX_STAY_HOURS
-from tocsin.cohort.outcomes import is_positive
+from tocsin.cohort.outcomes import HORIZON_HOURS, is_positive
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
 from tocsin.sources.cells import as_flag, as_id, filled
@@ -28,7 +28,7 @@ class ScoreTable(NamedTuple):
     notes: list[str]
 
 
-def read_scores(source: Any, label_lead: float) -> ScoreTable:
+def read_scores(source: Any, label_lead: float | None) -> ScoreTable:
     table, name = read_table(source, _known_names)
     hours = _typed(table, name)
     notes: list[str] = []
@@ -117,9 +117,11 @@ def _check_rows(hours: pl.DataFrame, name: str) -> None:
             raise InputError(f'{name}, stay "{stay}": {fault}.')
 
 
-def _with_outcomes(hours: pl.DataFrame, label_lead: float, name: str, notes: list[str]) -> pl.DataFrame:
+def _with_outcomes(hours: pl.DataFrame, label_lead: float | None, name: str, notes: list[str]) -> pl.DataFrame:
     onset = _ONSET.max().over("stay") if "onset_hour" in hours else pl.lit(None, pl.Float64)
     hours = hours.with_columns(onset_hour=onset)
+    if label_lead is None:
+        label_lead = _own_lead(hours)
     if "label" in hours:
         has_outcome = (_LABEL.count() + _ONSET.count()).over("stay") > 0
         if unknown := hours.filter(~has_outcome)["stay"].n_unique():
@@ -139,6 +141,15 @@ def _with_outcomes(hours: pl.DataFrame, label_lead: float, name: str, notes: lis
     if "onset_known" in hours:
         known &= pl.col("onset_known").fill_null(True) | _ONSET.is_null()
     return hours.with_columns(label=is_positive(label_lead), onset_known=known)
+
+
+def _own_lead(hours: pl.DataFrame) -> float:
+    """How long before onset the table's label turns 1, if it shows that and always alike."""
+    if "label" not in hours:
+        return HORIZON_HOURS
+    turns = _LABEL & ~_LABEL.shift() & (pl.col("stay").diff() == 0) & (_HOUR.diff() == 1)
+    leads = hours.select((_ONSET - _HOUR).filter(turns).drop_nulls().unique()).to_series()
+    return float(leads[0]) if len(leads) == 1 and leads[0] >= 0 else HORIZON_HOURS
 
 
 def _unseen(hours: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

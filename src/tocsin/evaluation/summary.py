@@ -5,7 +5,6 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
-from tocsin.cohort.outcomes import HORIZON_HOURS
 from tocsin.errors import InputError
 from tocsin.evaluation import figures
 from tocsin.evaluation.baselines import Figures, baselines
@@ -60,8 +59,8 @@ _WHY_EMPTY = {
 }
 
 
-def evaluate_scores(source: Any, label_lead: float = HORIZON_HOURS, seed: int = 0) -> Evaluation:
-    if not 0 <= label_lead <= 1000:
+def evaluate_scores(source: Any, label_lead: float | None = None, seed: int = 0) -> Evaluation:
+    if label_lead is not None and not 0 <= label_lead <= 1000:
         raise InputError(f"--label-lead must be 0 to 1,000 hours, not {label_lead:g}.")
     hours, notes = read_scores(source, label_lead)
     patients = hours["patient"].n_unique()

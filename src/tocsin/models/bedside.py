@@ -18,6 +18,7 @@ from tocsin.models.contract import Prediction
 class BedsideModel:
     model_id: str
     horizon_hours: int = HORIZON_HOURS
+    definition: None = None
 
     @property
     def policy(self) -> AlertPolicy:

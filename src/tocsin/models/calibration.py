@@ -19,6 +19,9 @@ class Calibration:
         # The last digits of exp can differ between processors and between positions in an array.
         return np.asarray(1 / (1 + np.exp(-(self.slope * margins + self.intercept)))).round(10)
 
+    def margin(self, risk: float) -> float:
+        return float((np.log(risk / (1 - risk)) - self.intercept) / self.slope)
+
 
 def fit_calibration(margins: Floats, labels: Flags) -> Calibration:
     """Fit on unweighted, unsampled hours of patients whom the margins' model never saw."""

@@ -8,7 +8,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -30,6 +30,10 @@ class Model(Protocol):
 
     @property
     def horizon_hours(self) -> int: ...
+
+    @property
+    def definition(self) -> dict[str, Any] | None:
+        """The settings of the sepsis definition that it was trained with, if tocsin made the labels."""
 
     @property
     def policy(self) -> AlertPolicy: ...

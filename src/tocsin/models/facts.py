@@ -1,6 +1,7 @@
 """What a trained model says about itself."""
 
 from datetime import date
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -18,8 +19,9 @@ class TrainingSource(BaseModel, frozen=True):
 
 class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     preset: str
+    definition: dict[str, Any] | None  # Its settings, where tocsin made the labels.
     horizon_hours: int = Field(ge=0)
-    threshold: float = Field(ge=0, le=1)
+    threshold: float = Field(gt=0, lt=1)
     threshold_rule: str
     snooze_hours: int = Field(ge=0, le=1000)
     calibration: Calibration

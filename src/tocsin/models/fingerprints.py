@@ -15,8 +15,8 @@ _VALUES_OF_EACH = 8
 
 
 def fingerprints(grid: Grid) -> pl.Series:
-    """A 64-bit digest of each stay's age and its first few values of each vital sign."""
-    digests = (grid.stays["age"].fill_null(0) * 100).round().cast(pl.UInt64).to_numpy(writable=True)
+    """A 64-bit digest of each stay's first few values of each vital sign."""
+    digests = np.ones(grid.stays.height, np.uint64)
     for name in _VITALS:
         _digest(grid.series(name), digests)
     return pl.Series("fingerprint", digests)

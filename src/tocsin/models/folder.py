@@ -1,4 +1,4 @@
-"""A model on disk: model.json, LightGBM's text files and Parquet. Opening one never runs code."""
+"""A model on disk: model.json, LightGBM's text file and Parquet. Opening one never runs code."""
 
 from pathlib import Path
 from typing import Literal
@@ -9,7 +9,7 @@ from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.errors import InputError
 from tocsin.manifests import Manifest, parquet_bytes, read_checked, read_manifest, write_checked
 from tocsin.models.bedside import BedsideModel
-from tocsin.models.boosted.ensemble import Ensemble
+from tocsin.models.boosted.bounds import Bounds
 from tocsin.models.boosted.model import BoostedModel
 from tocsin.models.contract import Model
 from tocsin.models.facts import Facts
@@ -20,27 +20,24 @@ FORMAT_VERSION = 1
 TRAINABLE = ("boosted",)
 
 _BUNDLED = Path(__file__).with_name("bundled")
-_TREES, _FLOOR_TREES, _SEEN = "trees.txt", "floor-trees.txt", "training-stays.parquet"
+_TREES, _SEEN = "trees.txt", "training-stays.parquet"
 
 
 class _ModelManifest(Manifest, frozen=True):
     kind: Literal["boosted"]
     facts: Facts
-    floor_slack: float
+    bounds: Bounds | None
 
 
 def save_model(model: BoostedModel, folder: Path) -> None:
-    ensemble = model.ensemble
-    contents = {_TREES: ensemble.trees.encode(), _SEEN: parquet_bytes(model.trained_on.to_frame())}
-    if ensemble.floor_trees:
-        contents[_FLOOR_TREES] = ensemble.floor_trees.encode()
+    contents = {_TREES: model.trees.encode(), _SEEN: parquet_bytes(model.trained_on.to_frame())}
     with replacing_folder(folder, MANIFEST) as draft:
         manifest = _ModelManifest(
             format_version=FORMAT_VERSION,
             files=write_checked(draft, contents),
             kind="boosted",
             facts=model.facts,
-            floor_slack=ensemble.floor_slack,
+            bounds=model.bounds,
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
@@ -60,6 +57,5 @@ def load_model(name: str | Path | None = None) -> Model:
 
     manifest = read_manifest(folder / MANIFEST, _ModelManifest, FORMAT_VERSION)
     trees = read_checked(folder, _TREES, manifest).decode()
-    floor_trees = read_checked(folder, _FLOOR_TREES, manifest).decode() if _FLOOR_TREES in manifest.files else None
     seen = pl.read_parquet(read_checked(folder, _SEEN, manifest)).to_series()
-    return BoostedModel(manifest.facts, Ensemble(trees, floor_trees, manifest.floor_slack), seen)
+    return BoostedModel(manifest.facts, trees, manifest.bounds, seen)

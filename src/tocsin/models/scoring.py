@@ -1,31 +1,40 @@
 """The one path from a shard to its rows of the score table."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 
 from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
-from tocsin.cohort.hours import end_of
+from tocsin.cohort.hours import end_of, hour_of
 from tocsin.cohort.outcomes import is_positive, stay_outcomes
 from tocsin.cohort.tables import GROUPS
+from tocsin.cohort.versions import final
 from tocsin.models.abstention import UNOBSERVED, unobserved
 from tocsin.models.contract import Model
 from tocsin.models.fingerprints import fingerprints
 
 _OUTCOME = ["label", "onset_hour", "onset_known"]
+_EPISODE = ["suspicion_hour", "culture_hour", "antibiotic_hour", "lactate_hour"]
+
+# An episode's lactate is the first within this long of suspicion.
+_LACTATE_WITHIN = timedelta(hours=12)
 
 
-def score_shard(shard: Shard, model: Model) -> pl.DataFrame:
+def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
     grid = build_grid(shard)
     prediction, abstain = model.predict(grid), unobserved(grid)
-    decided = model.policy.apply(grid.rows, prediction.risk, abstain, prediction.escalate)
+    decided = model.policy.apply(grid, prediction.risk, abstain, prediction.escalate)
     alerts = np.flatnonzero(decided["alert"].to_numpy())
     reason = pl.repeat(None, len(grid), dtype=pl.String, eager=True)
     reason = reason.scatter(alerts, pl.Series(prediction.explain(alerts), dtype=pl.String))
 
-    news2, horizon = BEDSIDE_SCORES["news2"], model.horizon_hours
-    stays = stay_outcomes(shard).with_columns(seen_in_training=fingerprints(grid).is_in(model.trained_on.implode()))
+    news2 = BEDSIDE_SCORES["news2"]
+    stays = _with_episode(stay_outcomes(shard), shard).with_columns(
+        seen_in_training=fingerprints(grid).is_in(model.trained_on.implode())
+    )
     rows = stays[grid.stay_of_row].with_columns(
         *decided,
         hour=grid.rows.hour,
@@ -47,15 +56,32 @@ def score_shard(shard: Shard, model: Model) -> pl.DataFrame:
         end_of(pl.col("hour")).alias("time"),
         "admitted_at",
         "news2",
+        "present_on_admission",
+        *_EPISODE,
         *GROUPS,
         "seen_in_training",
+    )
+
+
+def _with_episode(stays: pl.DataFrame, shard: Shard) -> pl.DataFrame:
+    """Adds the hours in which clinicians acted."""
+    suspected = stays.drop_nulls("suspicion_time").select("stay_id", "admission_id", "suspicion_time")
+    lactates = final(shard.events.filter(pl.col("variable") == "lactate") if suspected.height else shard.events.clear())
+    near = suspected.join(lactates, on="admission_id").filter(
+        (pl.col("time") - pl.col("suspicion_time")).abs() <= _LACTATE_WITHIN
+    )
+    first = near.group_by("stay_id").agg(lactate_time=pl.col("time").min())
+    return stays.join(first, on="stay_id", how="left", maintain_order="left").with_columns(
+        hour_of(pl.col(column.replace("_hour", "_time"))).alias(column) for column in _EPISODE
     )
 
 
 def score_table(cohort: Cohort, parts: list[pl.DataFrame]) -> pl.DataFrame:
     """The shards' rows together, without the columns for which the source has nothing."""
     table = pl.concat(parts)
-    empty = [column for column in ("admitted_at", *GROUPS) if not table[column].count()]
+    empty = [
+        column for column in ("admitted_at", "present_on_admission", *_EPISODE, *GROUPS) if not table[column].count()
+    ]
     if not table["label"].count():
         empty += _OUTCOME
     if cohort.provenance.clock == "offsets":

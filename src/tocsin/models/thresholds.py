@@ -13,7 +13,7 @@ def threshold_for_sensitivity(hours: pl.DataFrame) -> tuple[float, str]:
     walk = walk_to_onset(hours)
     curve = burden_curve(walk, alertable(walk))
     if curve.is_empty():
-        raise InputError("The training stays have no vital signs before onset, so no alert could ever be raised.")
+        raise InputError("The training stays have no abnormal findings before onset, so no alert could ever be raised.")
     best = cheapest_point(curve) or curve.top_k(1, by=["caught", "threshold"]).row(0, named=True)
     return best["threshold"], f"which catches {best['caught']:.0%} of septic training stays, out of fold"
 

@@ -1,46 +1,19 @@
-"""Results as they are shown in a terminal."""
+"""Lines and tables in a terminal."""
 
 from collections.abc import Iterable
 
-import polars as pl
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from tocsin.cohort.account import Account
 from tocsin.errors import printable
-from tocsin.evaluation import Evaluation
-from tocsin.models import BoostedModel
-
-NOT_A_DEVICE = "tocsin is for research and local validation. It is not a cleared medical device."
-
-_MAX_CHANGES = 200
-
-# Title and number format of the figures that baselines have too, and of the others.
-_COMPARED = {
-    "early_burden": ("Early burden", ".0f"),
-    "early_auroc": ("Early AUROC", ".3f"),
-    "burden": ("Burden", ".0f"),
-    "auroc": ("AUROC", ".3f"),
-    "auprc": ("AUPRC", ".3f"),
-}
-_OWN = {
-    "caught": ("Septic stays alerted in the 12 h before onset", ".1%"),
-    "late_onsets_caught": ("  of those with onset after hour 49", ".1%"),
-    "false_alerts_per_100_days": ("False alerts per 100 patient-days", ".0f"),
-    "alerts_per_100_days": ("All alerts per 100 patient-days", ".0f"),
-    "indeterminate": ("Indeterminate hours", ".1%"),
-    "utility": ("Challenge utility", ".3f"),
-    "observed_over_expected": ("Positive hours, observed over expected", ".2f"),
-}
-_BASELINES = {"news2": "NEWS2", "random": "Random", "elapsed_time": "Elapsed", "blind_timer": "Timer"}
 
 
 def say(*lines: str) -> None:
     print(printable("\n".join(lines)))
 
 
-def _show_table(headers: list[str], rows: Iterable[Iterable[object]], numbers: range) -> None:
+def show_table(headers: list[str], rows: Iterable[Iterable[object]], numbers: range) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for position, header in enumerate(headers):
         table.add_column(header, justify="right" if position in numbers else "left", overflow="fold")
@@ -52,96 +25,3 @@ def _show_table(headers: list[str], rows: Iterable[Iterable[object]], numbers: r
     with console.capture() as drawn:
         console.print(table)
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
-
-
-def describe_cohort(account: Account) -> str:
-    source = account.provenance
-    labels = f"{account.septic_stays:,} of {account.labelled_stays:,} labelled stays are septic"
-    return (
-        f"{source.name} ({source.source}): {account.stays:,} stays of {account.patients:,} patients, "
-        f"{account.hours:,} hours; {labels if account.labelled_stays else 'no sepsis labels'}."
-    )
-
-
-def show_account(account: Account) -> None:
-    say(describe_cohort(account), *account.provenance.notes)
-    say(*(f"{table} is missing, so there is nothing on {what}." for what, table in account.provenance.missing.items()))
-    coverage = [
-        (name, unit, f"{values:,}", f"{stays / account.stays:.0%}", *(f"{number:.4g}" for number in spread))
-        for name, unit, values, stays, *spread in account.coverage.rows()
-    ]
-    _show_table(["Variable", "Unit", "Values", "Stays", "Lowest", "Mean", "Highest"], coverage, range(2, 7))
-    if account.changes.is_empty():
-        say("Nothing was converted, rejected or dropped.")
-        return
-    changes = [
-        (f"{count:,}", action, what, reason, example or "")
-        for what, action, reason, count, example in account.changes.rows()
-    ]
-    shown = [row for action in ("rejected", "unseen", "converted", "dropped") for row in changes if row[1] == action]
-    _show_table(["Values", "Were", "Of", "Why", "Example"], shown[:_MAX_CHANGES], range(1))
-    if len(shown) > _MAX_CHANGES:
-        say(f"{len(shown) - _MAX_CHANGES:,} more lines are in tocsin.api.inspect(...).changes.")
-
-
-def describe_model(model: BoostedModel) -> str:
-    facts = model.facts
-    return (
-        f"Trained {model.model_id} on {facts.stays:,} stays, {facts.septic_stays:,} of them septic. It alerts from a "
-        f"risk of {facts.threshold:.2%}, {facts.threshold_rule}."
-    )
-
-
-def describe_scores(scores: pl.DataFrame) -> str:
-    indeterminate = (scores["status"] == "indeterminate").sum()
-    return (
-        f"Scored {scores.height:,} hours of {scores['stay_id'].n_unique():,} stays with {scores['model_id'][0]}: "
-        f"{scores['alert'].sum():,} alerts, {indeterminate:,} indeterminate hours."
-    )
-
-
-def show_first_alerts(scores: pl.DataFrame, stays: int = 6) -> None:
-    alerts = scores.filter("alert").unique("stay_id", keep="first", maintain_order=True).head(stays)
-    rows = [
-        (stay, hour, f"{risk:.1%}", "none" if onset is None else onset, reason)
-        for stay, hour, risk, onset, reason in alerts.select("stay_id", "hour", "risk", "onset_hour", "reason").rows()
-    ]
-    _show_table(["Stay", "Hour", "Risk", "Onset", "Reason for the first alert"], rows, range(1, 4))
-
-
-def show_evaluation(evaluation: Evaluation) -> None:
-    say(
-        *evaluation.notes,
-        f"{evaluation.stays:,} stays of {evaluation.patients:,} patients, {evaluation.hours:,} hours. "
-        f"{evaluation.septic_stays:,} stays are septic, {evaluation.known_onsets:,} of them with a known onset.",
-    )
-    compared = [
-        (
-            title,
-            _estimate(evaluation, name, form),
-            *(_baseline(b, name, form) for b in evaluation.baselines.values()),
-        )
-        for name, (title, form) in _COMPARED.items()
-    ]
-    baselines = [_BASELINES[name] for name in evaluation.baselines]
-    _show_table(["", "Score (95% interval)", *baselines], compared, range(1, 6))
-    say(
-        "Burden: false alerts per 100 patient-days to catch 80% of septic stays.",
-        "Early: hours 1 to 48. Elapsed: time since arrival. Timer: an alert every N hours.",
-    )
-    own = [(title, _estimate(evaluation, name, form)) for name, (title, form) in _OWN.items()]
-    _show_table(["As the table stands", "Score (95% interval)"], own, range(1, 2))
-    for name, reason in evaluation.not_estimable.items():
-        say(f"{name} is not estimable: {reason}.")
-    say(NOT_A_DEVICE)
-
-
-def _estimate(evaluation: Evaluation, name: str, form: str) -> str:
-    value, interval = getattr(evaluation, name), evaluation.intervals.get(name)
-    if value is None:
-        return "not estimable"
-    return f"{value:{form}}" + (f" ({interval[0]:{form}} to {interval[1]:{form}})" if interval else "")
-
-
-def _baseline(figures: dict[str, float | None], name: str, form: str) -> str:
-    return "-" if (value := figures.get(name)) is None else f"{value:{form}}"

@@ -20,7 +20,7 @@ Loss = tuple[str, str, int]  # What was dropped, why, and how many.
 READINGS = pl.Schema(
     {
         **{name: EVENTS[name] for name in ("admission_id", "time", "known_at", "source_id", "placed_by_time")},
-        **dict.fromkeys(["variable", "unit", "text", "rejected"], pl.String()),
+        **dict.fromkeys(["variable", "unit", "text", "rejected", "charted_in"], pl.String()),
         "number": pl.Float64(),
     }
 )

@@ -1,6 +1,6 @@
 """Cells, as people fill them, turned into ids, flags and numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
@@ -26,6 +26,26 @@ def filled(column: str) -> pl.Expr:
     """A column as trimmed text, null where it is blank."""
     text = as_text(pl.col(column))
     return pl.when(~is_blank(text)).then(text)
+
+
+def by_distinct(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Apply a change to each distinct cell once. It is handed them as trimmed text in order, null where blank."""
+    if cells.dtype == pl.Null:
+        cells = cells.cast(pl.String)
+    distinct = cells.unique().to_frame("cell").with_columns(text=filled("cell")).sort("text")
+    changed = distinct.select("cell", changed=change(distinct["text"].alias(cells.name)))
+    found = cells.to_frame("cell").join(changed, on="cell", how="left", nulls_equal=True, maintain_order="left")
+    return found["changed"].alias(cells.name)
+
+
+def compact(cells: pl.Series) -> pl.Series:
+    """As `filled`, but at four bytes a row."""
+    return by_distinct(cells, lambda text: text.cast(pl.Categorical))
+
+
+def spellings(cells: pl.Series) -> pl.Series:
+    """What a column holds, as text in order, without repeats or blanks."""
+    return cells.unique().to_frame("cell").select(filled("cell")).to_series().drop_nulls().unique().sort()
 
 
 def as_id(cells: pl.Series) -> pl.Series:

@@ -40,7 +40,10 @@ def read_labels(source: Any, clock: Clock, settings: ReadSettings) -> tuple[pl.D
     # A reviewer who changes septic to false need not clear the rest of the row.
     labels = conform(labels, LABELS).with_columns(pl.when("septic").then(pl.exclude("stay_id", "septic"))).unique()
 
-    faults = {"appears twice": pl.col("stay_id").is_duplicated(), "is septic but has no onset": pl.col("septic") & pl.col("onset").is_null()}
+    faults = {
+        "appears twice": pl.col("stay_id").is_duplicated(),
+        "is septic but has no onset": pl.col("septic") & pl.col("onset").is_null(),
+    }
     for fault, is_faulty in faults.items():
         if (stay := labels.filter(is_faulty)["stay_id"].min()) is not None:
             raise InputError(f'{name}: stay "{stay!s}" {fault}.')
@@ -53,7 +56,7 @@ def _known_names(cells: Sequence[str]) -> int:
 
 def _times(column: pl.Series, name: str, clock: Clock, settings: ReadSettings) -> pl.Series:
     times = read_times(column, name, settings)
-    if not times.has_time_of_day:
+    if times.date_only is not None and times.date_only.filter(times.values.is_not_null()).all():
         raise InputError(f'{name}, column "{column.name}": has dates but no time of day.')
     if (times.clock == "utc") != (clock == "utc") or (times.clock == "offsets" and clock != "offsets"):
         raise InputError(

@@ -60,7 +60,9 @@ def _label_shard(shard: Shard, definitions: list[Definition]) -> list[pl.DataFra
         "diagnoses": shard.diagnoses.filter(pl.col("system").str.starts_with("icd")),
         "fluids": shard.events.filter(pl.col("variable") == "fluid_intake"),
     }
-    has = {need: pl.col("admission_id").is_in(rows["admission_id"].unique().implode()) for need, rows in holding.items()}
+    has = {
+        need: pl.col("admission_id").is_in(rows["admission_id"].unique().implode()) for need, rows in holding.items()
+    }
     return [shard.stays.select("stay_id", "site", **has), *(definition.label(shard) for definition in definitions)]
 
 
@@ -78,12 +80,17 @@ def _refusal(cohort: Cohort, definition: Definition, has: pl.DataFrame) -> Canno
         message += "." if has["antibiotics"].any() else ", once the antibiotics are there."
     if source.definition:
         message += " The data has labels of its own, which train and score use when no definition is given."
+    else:
+        message += ' Onsets from elsewhere can be given with --labels, or in a column "sepsis_onset".'
     return CannotLabel(message)
 
 
 def _where_recorded(labels: pl.DataFrame, definition: Definition, has: pl.DataFrame) -> pl.DataFrame:
     """At a site that records none of what is needed, no stay is known to be free of sepsis."""
-    gaps = [pl.when(~pl.col(need).any().over("site")).then(pl.lit(f"its site records no {need}")) for need in definition.needs]
+    gaps = [
+        pl.when(~pl.col(need).any().over("site")).then(pl.lit(f"its site records no {need}"))
+        for need in definition.needs
+    ]
     has = has.with_columns(gap=pl.coalesce(gaps))
     labels = labels.join(has.select("stay_id", "gap"), on="stay_id", maintain_order="left")
     is_unknown = pl.col("gap").is_not_null() & ~pl.col("septic").fill_null(False)

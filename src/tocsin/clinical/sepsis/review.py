@@ -96,7 +96,9 @@ def _verdicts(sheet: Any, labels: pl.DataFrame, settings: ReadSettings) -> pl.Da
     table = table.rename(lambda column: names.get(plain(column), column))
     if not {"stay_id", _VERDICT} <= set(table.columns):
         raise InputError(f"{name}: is not a review sheet, since it lacks stay_id or {_VERDICT}.")
-    text = table.select(filled(_VERDICT).str.to_lowercase().replace({"y": "yes", "n": "no", "unsure": None})).to_series()
+    text = table.select(
+        filled(_VERDICT).str.to_lowercase().replace({"y": "yes", "n": "no", "unsure": None})
+    ).to_series()
     verdicts = pl.DataFrame([as_id(table["stay_id"]), as_flag(text)])
     if verdicts[_VERDICT].count() < text.count() or not text.count():
         raise InputError(f'{name}, column "{_VERDICT}": fill it in with yes, no or unsure.')
@@ -104,7 +106,10 @@ def _verdicts(sheet: Any, labels: pl.DataFrame, settings: ReadSettings) -> pl.Da
     onsets = read_times(table[_ONSET], name, settings).values if has_onsets else None
     verdicts = verdicts.with_columns(pl.lit(onsets).cast(TIME).alias(_ONSET)).drop_nulls(_VERDICT).unique()
     ids = verdicts["stay_id"]
-    for fault, faulty in {"is not in the data": ~ids.is_in(labels["stay_id"].implode()), "appears twice": ids.is_duplicated()}.items():
+    for fault, faulty in {
+        "is not in the data": ~ids.is_in(labels["stay_id"].implode()),
+        "appears twice": ids.is_duplicated(),
+    }.items():
         if faulty.fill_null(True).any():
             raise InputError(f'{name}: stay "{ids.filter(faulty.fill_null(True))[0]}" {fault}.')
     return verdicts

@@ -39,21 +39,21 @@ class Settings(Sepsis3Choices, frozen=True):
         septic = pl.when(pl.col("note").is_null()).then(_SUSPICION.is_not_null())
         labels = shard.stays.select("stay_id").join(first, on="stay_id", how="left", maintain_order="left")
         return labels.with_columns(
-            pl.col("present_on_admission").fill_null(False), septic=septic, onset=pl.when(septic).then(onset[self.onset])
+            pl.col("present_on_admission").fill_null(False),
+            septic=septic,
+            onset=pl.when(septic).then(onset[self.onset]),
         ).select(*LABELS, *_EVIDENCE, "note")
 
     def _episodes(self, shard: Shard) -> pl.DataFrame:
         """The suspicions that belong to each stay."""
         arrival, start = pl.col("time_zero"), pl.col("antibiotic_time")
-        stays = shard.stays.select(
-            "stay_id", "admission_id", "time_zero", ended=STAY_ENDS
-        )
+        stays = shard.stays.select("stay_id", "admission_id", "time_zero", ended=STAY_ENDS)
         if self.episodes == "begun-in-stay":
             belongs = start.is_between(arrival, pl.col("ended"), closed="left")
         else:
             # A patient who arrives in mid-treatment is no control.
             under_way = pl.col("course_ends") + timedelta(hours=self.course_gap_hours) >= arrival
-            belongs = (_SUSPICION <= pl.col("ended")) & under_way
+            belongs = (pl.col("ended") >= _SUSPICION) & under_way
         return stays.join(suspicions(shard, self), on="admission_id").filter(belongs)
 
     def _with_dysfunction(self, episodes: pl.DataFrame, sofa: pl.DataFrame) -> pl.DataFrame:
@@ -63,7 +63,7 @@ class Settings(Sepsis3Choices, frozen=True):
         hours = sofa.filter(has_begun).with_columns(pl.col(ORGANS).fill_null(0))
 
         admitted = pl.col("time_zero") + timedelta(hours=self.admission_hours)
-        is_early = _SUSPICION <= admitted
+        is_early = admitted >= _SUSPICION
         in_window = _END.is_between(
             _SUSPICION - timedelta(hours=self.hours_before), _SUSPICION + timedelta(hours=self.hours_after)
         )
@@ -80,7 +80,7 @@ class Settings(Sepsis3Choices, frozen=True):
             lowest = _SOFA.rolling_min(self.rise_within_hours + 1, min_samples=1)
         window = window.with_columns(sofa_baseline=lowest.over(_EPISODE) if self.sofa == "rise" else pl.lit(0, pl.Int8))
 
-        is_already = is_early & (_END <= admitted) & (_SOFA >= self.sofa_points)
+        is_already = is_early & (admitted >= _END) & (self.sofa_points <= _SOFA)
         has_risen = in_window & (_SOFA - pl.col("sofa_baseline") >= self.sofa_points)
         scoring = [pl.when(pl.col(organ) > 0).then(pl.format(f"{organ} {{}}", pl.col(organ))) for organ in ORGANS]
         shown = (

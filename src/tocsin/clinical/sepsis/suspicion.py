@@ -39,7 +39,11 @@ def _starts(shard: Shard, choices: Sepsis3Choices) -> pl.DataFrame:
         ~pl.col("ingredient").is_in(choices.excluded_drugs), ~pl.col("prophylactic") | choices.count_prophylaxis
     )
     given = given.select(
-        "admission_id", "ingredient", antibiotic="name", antibiotic_time="start", last_given=pl.coalesce("stop", "start")
+        "admission_id",
+        "ingredient",
+        antibiotic="name",
+        antibiotic_time="start",
+        last_given=pl.coalesce("stop", "start"),
     ).sort("admission_id", "antibiotic_time", "last_given", "antibiotic")
 
     def hours_since_last(*within: str) -> pl.Expr:

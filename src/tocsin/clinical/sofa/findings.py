@@ -43,8 +43,11 @@ def _of(values: pl.DataFrame, *variables: str) -> pl.DataFrame:
 def _ventilation_by(rules: Rules, values: pl.DataFrame) -> pl.DataFrame:
     if rules.ventilation == "until-charted-otherwise":
         return values
-    entries = charted(values, "ventilated").sort("admission_id", "time")
     is_on = pl.col("ventilated") == 1
+    entries = charted(values, "ventilated").join(
+        charted(values, "oxygen_flow"), on=["admission_id", "time"], how="left"
+    )
+    entries = entries.filter(is_on | pl.col("oxygen_flow").is_not_null()).sort("admission_id", "time")
 
     def is_near(step: int) -> pl.Expr:
         return ((_TIME.shift(step) - _TIME).abs() < VENTILATION_LAPSES).fill_null(False).over("admission_id")

@@ -11,7 +11,7 @@ from tocsin.clinical.sofa.findings import measured_findings
 from tocsin.clinical.sofa.infusions import infusions
 from tocsin.clinical.sofa.rules import BANDS, ORGANS, RULE_SETS, Rules
 from tocsin.cohort import Shard
-from tocsin.cohort.hours import STAY_ENDS, end_of, hour_of
+from tocsin.cohort.hours import end_of, hour_of
 from tocsin.cohort.versions import final, standing
 from tocsin.dictionary import VARIABLES
 
@@ -36,7 +36,8 @@ def sofa_in_hindsight(shard: Shard, rules: Rules, hours_before: int, hours_after
         events = events.filter(~pl.col("placed_by_time").fill_null(False) | pl.col("variable").is_in(["pao2", "fio2"]))
     values, stays, drugs = final(events), shard.stays, shard.drugs
     if not rules.earlier_stays:
-        values, drugs = _by_stay(stays, values), _by_stay(stays, drugs.with_columns(time="start", variable=pl.lit("")))
+        values = _by_stay(stays, values, pl.col("variable").is_in([*_LABORATORY, "fio2"]))
+        drugs = _by_stay(stays, drugs.with_columns(time="start", charted_in=pl.lit(None, pl.String)), pl.lit(False))
         stays = stays.with_columns(admission_id="stay_id")
     if rules.origin == "first-heart-rate":
         return _sofa(_on_the_clock(stays, values), values, drugs, rules)
@@ -44,15 +45,17 @@ def sofa_in_hindsight(shard: Shard, rules: Rules, hours_before: int, hours_after
     return _sofa(widened, values, drugs, rules)
 
 
-def _by_stay(stays: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows as if each stay were an admission that had all the laboratory results, and only its own chart."""
-    spans = stays.sort("time_zero").select("admission_id", "stay_id", "time_zero", ended=STAY_ENDS)
-    # Charting spills over a stay's ends, so two stays divide the time between them.
-    gap = pl.col("time_zero").shift(-1).over("admission_id") - pl.col("ended")
-    spans = spans.with_columns(closes=pl.col("ended") + gap / 2)
-    spans = spans.with_columns(opens=pl.col("closes").shift().over("admission_id"))
-    is_own = (_TIME > pl.col("opens")).fill_null(True) & (_TIME <= pl.col("closes")).fill_null(True)
-    shared = rows.join(spans, on="admission_id").filter(is_own | pl.col("variable").is_in([*_LABORATORY, "fio2"]))
+def _by_stay(stays: pl.DataFrame, rows: pl.DataFrame, is_shared: pl.Expr) -> pl.DataFrame:
+    """The rows as if each stay were an admission, with its own rows and the shared ones."""
+    spans = stays.sort("time_zero").select(
+        "admission_id",
+        "stay_id",
+        opens=pl.when(~pl.col("admission_id").is_first_distinct()).then("time_zero"),
+        closes=pl.col("time_zero").shift(-1).over("admission_id"),
+    )
+    by_time = (pl.col("opens") <= _TIME).fill_null(True) & (pl.col("closes") > _TIME).fill_null(True)
+    is_own = pl.coalesce(pl.col("charted_in") == pl.col("stay_id"), by_time)
+    shared = rows.join(spans, on="admission_id").filter(is_own | is_shared)
     return shared.with_columns(admission_id="stay_id").select(rows.columns)
 
 
@@ -62,7 +65,7 @@ def _on_the_clock(stays: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
     first, last = pl.col("first"), pl.col("last")
     # Hour 1 ends at the first whole hour from the first heart rate on.
     zero = (first - pl.duration(microseconds=1)).dt.truncate("1h")
-    hours = ((last - first).dt.total_seconds() / 3600).ceil().cast(pl.Int32)
+    hours = (last.dt.truncate("1h") - first.dt.truncate("1h")).dt.total_hours()
     return stays.with_columns(time_zero=zero, first_hour=1, last_hour=hours + 1)
 
 
@@ -71,7 +74,7 @@ def _sofa(stays: pl.DataFrame, values: pl.DataFrame, drugs: pl.DataFrame, rules:
     spans = stays.select("admission_id", "time_zero", "first_hour", "last_hour").with_row_index("stay")
     hour = hour_of(_TIME)
     if rules.origin == "first-heart-rate":
-        hour -= (_TIME == pl.col("time_zero")).cast(pl.Int32)  # Clock hours all leave out their start.
+        hour -= (pl.col("time_zero") == _TIME).cast(pl.Int32)  # Clock hours all leave out their start.
     measured = measured_findings(values, rules).join(spans, on="admission_id").with_columns(first=hour, last=hour)
 
     running = infusions(drugs, values).join(spans, on="admission_id")

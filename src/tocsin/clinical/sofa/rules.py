@@ -11,7 +11,8 @@ from tocsin.dictionary.files import read_beside
 class Rules:
     # Hours count from the stay's time zero, or are whole clock hours from its first heart rate.
     origin: Literal["time-zero", "first-heart-rate"]
-    # Ventilation holds for 14 hours unless something else is charted, or only within a run of two entries or more.
+    # Ventilation holds for 14 hours unless something else is charted, or only within a run of two entries or more,
+    # which another device ends only if its oxygen flow is charted too.
     ventilation: Literal["until-charted-otherwise", "between-entries"]
     # With no verbal response to test, the GCS is left unscored, or is taken as 15.
     intubated: Literal["unassessable", "normal"]

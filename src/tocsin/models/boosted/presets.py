@@ -12,6 +12,6 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(rounds=400, learning_rate=0.05, for_utility=False),
+    "default": Preset(rounds=500, learning_rate=0.045, for_utility=False),
     "challenge": Preset(rounds=600, learning_rate=0.04, for_utility=True),
 }

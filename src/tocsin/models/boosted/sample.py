@@ -9,7 +9,7 @@ import polars as pl
 from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import Grid, build_grid
-from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, HORIZON_HOURS, IS_COUNTED, is_positive
+from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, IS_COUNTED, is_positive
 from tocsin.evaluation.utility import alarm_gain
 from tocsin.models.boosted.features import FEATURES, compute_features
 
@@ -50,11 +50,11 @@ def training_hours(shard: Shard, stays: pl.DataFrame) -> tuple[Grid, pl.DataFram
     """A shard's grid, and those of its rows that count, each with its `row`, `label` and its stay's columns."""
     grid = build_grid(shard)
     rows = grid.frame().with_row_index("row").join(stays, on="stay_id", maintain_order="left")
-    return grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(HORIZON_HOURS))
+    return grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(pl.col("horizon")))
 
 
 def draw_sample(cohorts: list[Cohort], stays: pl.DataFrame, last_hour: int | None, for_utility: bool) -> Sample:
-    """`stays` has each one's `fold`, `onset_hour` and random `draw`."""
+    """`stays` has each one's `fold`, `onset_hour`, `horizon` and random `draw`."""
     total_hours = int((stays["last_hour"] - stays["first_hour"] + 1).sum())
     one_in = min(total_hours // _ENOUGH_HOURS + 1, _THINNING)
     stage = partial(_shard_sample, stays=stays, last_hour=last_hour, for_utility=for_utility, one_in=one_in)

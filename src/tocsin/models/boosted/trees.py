@@ -1,12 +1,9 @@
-"""Growing the forests with LightGBM."""
-
-from collections.abc import Sequence
+"""Growing a forest with LightGBM."""
 
 import numpy as np
 
 from tocsin.arrays import Flags
-from tocsin.models.boosted.ensemble import Ensemble
-from tocsin.models.boosted.features import FEATURES, ROW, VITALS, Feature
+from tocsin.models.boosted.features import FEATURES, ROW
 from tocsin.models.boosted.presets import Preset
 from tocsin.models.boosted.sample import Sample
 
@@ -25,20 +22,12 @@ _SETTINGS = {
     "verbose": -1,
 }
 
-_FLOOR = Preset(rounds=80, learning_rate=0.12, for_utility=False)
-_FLOOR_FEATURES = [f for f in FEATURES if f.aspect == "level" and set(f.about) <= set(VITALS)]
 
-
-def grow_ensemble(sample: Sample, rows: Flags, preset: Preset, seed: int) -> Ensemble:
-    if preset.for_utility:
-        return Ensemble(_grow(sample, rows, FEATURES, preset, seed))
-    clinical = [feature for feature in FEATURES if feature.aspect != "record"]
-    return Ensemble(_grow(sample, rows, clinical, preset, seed), _grow(sample, rows, _FLOOR_FEATURES, _FLOOR, seed))
-
-
-def _grow(sample: Sample, rows: Flags, features: Sequence[Feature], preset: Preset, seed: int) -> str:
+def grow_trees(sample: Sample, rows: Flags, preset: Preset, seed: int) -> str:
+    """LightGBM's text for a forest grown on these rows."""
     import lightgbm
 
+    features = [feature for feature in FEATURES if preset.for_utility or feature.aspect != "record"]
     hours = sample.hours.filter(rows)
     data = lightgbm.Dataset(
         sample.features[np.ix_(rows, np.array([ROW[feature.name] for feature in features]))],

@@ -2,143 +2,151 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from tocsin.dictionary import VARIABLES, Variable, plain, unit_named, variable_named
-from tocsin.dictionary.files import read_beside
+from tocsin.dictionary import plain, unit_named
 from tocsin.errors import InputError
+from tocsin.sources.cells import spellings
+from tocsin.sources.export.names import ROLES, Measurement, Names, role_name, split_remark
+from tocsin.sources.export.words import share_saying
+from tocsin.sources.tables import Table
 
-_ROLES = {role: [plain(name) for name in names] for role, names in read_beside(__file__).items()}
-_REMARKS = _ROLES.pop("remarks")
 IDS = ("stay_id", "admission_id", "patient_id")
-_LONG_ONLY = ("variable", "value", "value_unit", "source_id", "status")
-
-_BLOOD_PRESSURE = {"bp", "nibp", "nbp", "abp", "bloodpressure", "853549", "552844"}
-_BRACKETED = re.compile(r"(.+?)\s*[(\[](.+)[)\]]\s*")
 
 # Numbers in a time column are offsets only where its name gives their unit.
 _HOURS_PER_UNIT = {
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours", "iculos", "hourssinceadmission"], 1.0),
     **dict.fromkeys(["min", "mins", "minute", "minutes"], 1 / 60),
 }
+_UNIT_OF = re.compile(r"(?i)(.+?)[\s_.-]*\(?(?:units?|uom)\)?|(?:units?|uom)[\s_.-]+(.+)")
 
-
-@dataclass(frozen=True)
-class Measurement:
-    """What a column name, or a name in a long table, stands for."""
-
-    variables: tuple[Variable, ...]  # Two for a blood pressure written as 120/80.
-    unit: str | None = None  # As written in the name.
+# A column with more spellings than this holds free text or ids, not the names of measurements.
+_MAX_NAMES = 50_000
 
 
 @dataclass(frozen=True)
 class Layout:
+    kind: str  # A section of layout.yaml.
     roles: dict[str, str]  # The column that has each role.
+    dates: dict[str, str] = field(default_factory=dict)  # By role, where the date has a column of its own.
     measurements: dict[str, Measurement] = field(default_factory=dict)  # By column; empty for a long table.
+    units: dict[str, str] = field(default_factory=dict)  # For a measurement's column, the column of its units.
 
     @property
     def is_long(self) -> bool:
         return "variable" in self.roles
 
-
-def measurement_named(name: str) -> Measurement | None:
-    """Understands `Temp`, `Temp (F)`, `temp_f` and `8310-5`."""
-    if variables := _variables(name):
-        return Measurement(variables)
-    if (bracketed := _BRACKETED.fullmatch(name)) and (variables := _variables(bracketed[1])):
-        remark = bracketed[2]
-        # What looks like a unit counts as one even if it is unknown, so that it is refused and not overlooked.
-        if unit_named(remark) or "/" in remark:
-            return Measurement(variables, remark)
-        return Measurement(variables) if plain(remark) in _REMARKS or _variables(remark) == variables else None
-    for gap in re.finditer(r"[\s_,]+|(?=[%°])", name[:100]):
-        variables, rest = _variables(name[: gap.start()]), name[gap.end() :]
-        if variables and unit_named(rest) in variables[0].units and not rest.isdigit():
-            return Measurement(variables, rest)
-    return None
-
-
-def _variables(name: str) -> tuple[Variable, ...]:
-    if plain(name) in _BLOOD_PRESSURE:
-        return VARIABLES["sbp"], VARIABLES["dbp"]
-    return (variable,) if (variable := variable_named(name)) else ()
-
-
-def _split_remark(column: str) -> tuple[str, str]:
-    """`Time (h)` as `time` and `h`."""
-    bracketed = _BRACKETED.fullmatch(column)
-    return (plain(bracketed[1]), plain(bracketed[2])) if bracketed else (plain(column), "")
+    @property
+    def columns(self) -> list[str]:
+        return list(
+            dict.fromkeys([*self.roles.values(), *self.dates.values(), *self.measurements, *self.units.values()])
+        )
 
 
 def hours_per_unit(column: str) -> float | None:
-    name, remark = _split_remark(column)
+    name, remark = split_remark(column)
     return _HOURS_PER_UNIT.get(remark or name)
 
 
 def names_an_id(plain_names: set[str]) -> bool:
-    return not plain_names.isdisjoint(["id", *(name for role in IDS for name in _ROLES[role])])
+    return not plain_names.isdisjoint(["id", *(name for names in ROLES["ids"].values() for name in names)])
 
 
-def with_units_row(table: pl.DataFrame) -> pl.DataFrame:
-    """Where a row of units stands under the header, move them into the names."""
-    cells = {
-        column: str(table[0, column]).strip(" ([])")
-        for column in table.columns
-        if table.height and measurement_named(column)
+def assign_roles(table: Table, sections: Sequence[str], names: Names, settled: dict[str, str] | None = None) -> Layout:
+    """Give columns the roles of these sections of layout.yaml. The map, then `settled`, come before the names there."""
+    aliases: dict[str, list[str]] = {}
+    for section in ("ids", *sections):
+        for role, known in ROLES[section].items():
+            aliases.setdefault(role, []).extend(known)
+    mapped = {column: role for column in table.rows.columns if (role := names.role(column)) in aliases}
+    roles = (settled or {}) | {
+        role: _only([column for column in mapped if mapped[column] == role], role, table) for role in mapped.values()
     }
-    units = {column: cell for column, cell in cells.items() if unit_named(cell)}
-    if not units or any(re.match(r"[\d.,]+$", cell) for cell in cells.values()):
-        return table
-    return table.slice(1).rename({column: f"{column} ({unit})" for column, unit in units.items()})
+    free: dict[tuple[str, bool], list[str]] = {}
+    for column in table.rows.columns:
+        if not names.is_mapped(column) and column not in roles.values():
+            free.setdefault(role_name(column), []).append(column)
 
-
-def known_names(columns: Sequence[str]) -> int:
-    """How many of these mean something as column names. It tells a header from a title."""
-    roles = {name for names in _ROLES.values() for name in names}
-    return sum(_split_remark(column)[0] in roles or bool(measurement_named(column)) for column in columns)
-
-
-def find_layout(columns: Sequence[str], name: str) -> Layout:
-    roles = _assign(columns, list(_ROLES), name)
-    if not {"variable", "value"} <= roles.keys():
-        roles = _assign(columns, [role for role in _ROLES if role not in _LONG_ONLY], name)
+    dates = {"time": column for column in table.rows.columns if names.role(column) == "date"}
+    for role, known in aliases.items():
+        if role not in roles and (found := [(n, on) for on in (False, True) for n in known if (n, on) in free]):
+            roles[role] = _only(free.pop(found[0]), role, table)
+        if role in roles and role not in dates and not role_name(roles[role])[1]:
+            own = [role_name(roles[role])[0], *(known if role == "time" else [])]
+            if date := next((free.pop((name, True)) for name in own if (name, True) in free), None):
+                dates[role] = date[0]
     # Beside a better name, "id" usually numbers the rows.
-    if not roles.keys() & IDS and (bare := [column for column in columns if plain(column) == "id"]):
-        roles["patient_id"] = bare[0]
-    if "time" not in roles and "date" in roles:
-        roles["time"] = roles.pop("date")
+    if not roles.keys() & IDS and ("id", False) in free:
+        roles["patient_id"] = free["id", False][0]
+    return Layout(sections[0], roles, {role: column for role, column in dates.items() if role in roles})
 
-    found = f"Its columns are: {', '.join(columns[:40])}."
-    faults = []
-    if not roles.keys() & IDS:
-        faults.append('no id column (name one "patient_id", "stay_id" or "encounter_id")')
-    if "time" not in roles:
-        faults.append('no time column (name one "time")')
-    if faults:
-        raise InputError(f"{name}: the table has {' and '.join(faults)}. {found}")
-    if "variable" in roles:
-        return Layout(roles)
-    free = [column for column in columns if column not in roles.values()]
-    measurements = {column: meaning for column in free if (meaning := measurement_named(column))}
-    if not measurements:
+
+def _only(columns: list[str], role: str, table: Table) -> str:
+    if len(columns) > 1:
         raise InputError(
-            f'{name}: no column is a known measurement. Use names such as "HR", "Temp (F)" and "Lactate", or the '
-            f'columns "variable" and "value". {found}'
+            f'{table.name}: both "{columns[0]}" and "{columns[1]}" could be the {role}. Remove one, or ignore it '
+            "with --map."
         )
-    return Layout(roles, measurements)
+    return columns[0]
 
 
-def _assign(columns: Sequence[str], roles: list[str], name: str) -> dict[str, str]:
-    by_name: dict[str, list[str]] = {}
-    for column in columns:
-        by_name.setdefault(_split_remark(column)[0], []).append(column)
-    assigned: dict[str, str] = {}
-    for role in roles:
-        candidates = next((by_name.pop(alias) for alias in _ROLES[role] if alias in by_name), [])
-        if len(candidates) > 1:
-            raise InputError(f'{name}: both "{candidates[0]}" and "{candidates[1]}" could be the {role}. Remove one.')
-        if candidates:
-            assigned[role] = candidates[0]
-    return assigned
+def measurements_layout(table: Table, names: Names) -> Layout:
+    """The table read as measurements, whether or not it has all that they need."""
+    settled = _care_unit(table, names)
+    layout = assign_roles(table, ["measurements", "long", "facts"], names, settled | _variable_column(table, names))
+    if not {"variable", "value"} <= layout.roles.keys():
+        layout = _wide_layout(table, names, settled)
+    if "time" not in layout.roles and "known_at" in layout.roles:
+        layout.roles["time"] = layout.roles["known_at"]
+        layout.dates.update({"time": layout.dates["known_at"]} if "known_at" in layout.dates else {})
+    return layout
+
+
+def _wide_layout(table: Table, names: Names, settled: dict[str, str]) -> Layout:
+    layout = assign_roles(table, ["measurements", "facts"], names, settled)
+    if (shared := layout.roles.get("value_unit")) and plain(shared) == "unit" and not _holds_units(table.rows[shared]):
+        layout.roles.setdefault("unit", layout.roles.pop("value_unit"))
+    free = [column for column in table.rows.columns if column not in layout.columns]
+    sides = {
+        column: meaning.variables
+        for column in free
+        if not names.is_mapped(column) and (side := _UNIT_OF.fullmatch(column[:200]))
+        if (meaning := names.measurement(side[1] or side[2]))
+    }
+    measurements = {
+        column: meaning for column in free if column not in sides and (meaning := names.measurement(column))
+    }
+    units = {}
+    for side_column, variables in sides.items():
+        alike = [column for column, meaning in measurements.items() if meaning.variables == variables]
+        named = [column for column in alike if plain(column) in plain(side_column)]
+        units |= dict.fromkeys([max(named, key=len)] if named else alike, side_column)
+    return replace(layout, measurements=measurements, units=units)
+
+
+def _variable_column(table: Table, names: Names) -> dict[str, str]:
+    """Of columns such as "name", "type" and "code", the one whose cells name the most measurements."""
+    aliases = ROLES["long"]["variable"]
+    columns = [c for c in table.rows.columns if role_name(c)[0] in aliases and not names.is_mapped(c)]
+    known = {c: sum(bool(names.measurement(cell)) for cell in spellings(table.rows[c])[:_MAX_NAMES]) for c in columns}
+    best = max(columns, key=lambda column: (known[column], -aliases.index(role_name(column)[0])), default=None)
+    return {"variable": best} if best else {}
+
+
+def _care_unit(table: Table, names: Names) -> dict[str, str]:
+    """A column called "unit" may hold mg/dL or ICU."""
+    for column in table.rows.columns:
+        if plain(column) == "unit" and not names.is_mapped(column):
+            cells = table.rows[column]
+            if not _holds_units(cells) and share_saying(spellings(cells), "care_unit") >= 0.5:
+                return {"unit": column}
+    return {}
+
+
+def _holds_units(cells: pl.Series) -> bool:
+    # "C" and "1" could as well be wards.
+    return any(
+        (len(cell) > 1 and unit_named(cell)) or re.search(r"(?i)/[dmuµ]?l$", cell) for cell in spellings(cells)[:1000]
+    )

@@ -1,12 +1,13 @@
-"""The cells of one measurement turned into events."""
+"""The distinct cells of one measurement, turned into values or rejected."""
 
 import polars as pl
 
 from tocsin.cohort.values import check_values, converted
-from tocsin.dictionary import Variable, unit_named
+from tocsin.dictionary import VARIABLES, Variable, unit_named
 from tocsin.errors import InputError
 from tocsin.sources.cells import read_numbers
-from tocsin.sources.export.layout import Measurement
+from tocsin.sources.export.names import Measurement
+from tocsin.sources.export.words import says
 
 _PRESSURES = r"^(\d[\d.,]*)\s*/\s*(\d[\d.,]*)?\s*(?:\(\d+\))?\s*(?i:mm\s?Hg)?$"
 
@@ -15,15 +16,23 @@ _ABNORMAL_FLAGS = r"^(\(?(HH?|LL?)\)?|[*!]+)$"
 
 # With this many stays, the few that are very ill cannot make a column look as if it were in another unit.
 _MANY_STAYS = 20
+_FEW_STAYS = 3
 
 
 def read_measurement(cells: pl.DataFrame, meaning: Measurement, decimal_mark: str, place: str) -> list[pl.DataFrame]:
-    """Events from rows with a `cell` and its `declared` unit. Their other columns are kept."""
+    """Parts of events, from rows with a `cell` and its `declared` unit. Their other columns are kept.
+
+    `rows` is how often the cell occurs, and `stays` how many stays have the measurement.
+    """
+    first = meaning.variables[0]
+    if first.name == "gcs_verbal":
+        is_untestable = says("cell", "untestable")
+        tubes = check_values(cells.filter(is_untestable).with_columns(number=1.0), VARIABLES["intubated"], None)
+        return [tubes, *_read_variable(cells.filter(~is_untestable), first, meaning.unit, decimal_mark, place)]
     if len(meaning.variables) == 1:
-        return _read_variable(cells, meaning.variables[0], meaning.unit, decimal_mark, place)
-    cell = pl.col("cell").cast(pl.String)
-    is_pair = cell.str.contains(_PRESSURES)
-    events = [_rejected(cells.filter(~is_pair), meaning.variables[0], pl.lit("not written like 120/80"))]
+        return _read_variable(cells, first, meaning.unit, decimal_mark, place)
+    cell = pl.col("cell")
+    events = [_rejected(cells.filter(~cell.str.contains(_PRESSURES)), first, pl.lit("not written like 120/80"))]
     for position, variable in enumerate(meaning.variables, 1):
         half = cells.with_columns(cell=cell.str.extract(_PRESSURES, position)).drop_nulls("cell")
         events += _read_variable(half, variable, meaning.unit, decimal_mark, place)
@@ -63,12 +72,8 @@ def _with_numbers(cells: pl.DataFrame, variable: Variable, decimal_mark: str) ->
     nothing = pl.lit(None, pl.String)
     if variable.words:
         meanings = {word.lower(): float(value) for value, words in variable.words.items() for word in words}
-        word = pl.col("cell").cast(pl.String).str.to_lowercase().str.strip_suffix(".0")
+        word = pl.col("cell").str.to_lowercase().str.strip_suffix(".0")
         return cells.with_columns(number=word.replace_strict(meanings, default=None), declared=nothing, after=nothing)
-    if cells["cell"].dtype != pl.String:
-        # Through text, so that a 32-bit 38.1 does not become 38.099998.
-        exact = pl.col("cell").cast(pl.String) if cells["cell"].dtype == pl.Float32 else pl.col("cell")
-        return cells.with_columns(number=exact.cast(pl.Float64), after=nothing)
     distinct = cells["cell"].unique()
     parsed = read_numbers(distinct, decimal_mark).with_columns(distinct)
     if "L" not in variable.units:
@@ -77,7 +82,7 @@ def _with_numbers(cells: pl.DataFrame, variable: Variable, decimal_mark: str) ->
 
 
 def _rejected(cells: pl.DataFrame, variable: Variable, reason: pl.Expr) -> pl.DataFrame:
-    written = pl.col("cell").cast(pl.String).str.head(100)
+    written = pl.col("cell").str.head(100)
     rows = cells.with_columns(variable=pl.lit(variable.name), rejected=reason, written=written)
     return rows.drop("cell", "declared", "number", "after", strict=False)
 
@@ -86,13 +91,18 @@ def _refuse_other_unit(readings: pl.DataFrame, variable: Variable, place: str) -
     """Statistics never convert a column, but they may refuse one that has no unit and seems to be in another."""
     if variable.usual is None:
         return
-    number = pl.col("number")
-    tolerated = 1 / 3 if readings["admission_id"].n_unique() >= _MANY_STAYS else 0.8
+    number, rows, stays = pl.col("number"), pl.col("rows"), readings["stays"][0]
+    # Nearly every laboratory reports in mmol/L what the dictionary does, so a patient or two are just very ill.
+    if variable.unit == "mmol/L" and stays < _FEW_STAYS and readings["number"].is_between(*variable.possible).all():
+        return
+    tolerated = 1 / 3 if stays >= _MANY_STAYS else 0.8
     for unit, conversion in variable.units.items():
         misfit = ~number.is_between(*variable.usual) & converted(number, conversion).is_between(*variable.usual)
-        share, lowest, highest = readings.select(misfit.mean(), low=number.min(), high=number.max()).row(0)
+        share, lowest, highest = readings.select(
+            rows.filter(misfit).sum() / rows.sum(), low=number.min(), high=number.max()
+        ).row(0)
         if share > tolerated:
             raise InputError(
-                f"{place}: values from {lowest:g} to {highest:g} are unusual in {variable.unit}, and could be "
-                f'{unit}. State the unit: name it "{variable.name} ({unit})" or "{variable.name} ({variable.unit})".'
+                f"{place}: values from {lowest:g} to {highest:g} are unusual in {variable.unit}, and could be {unit}. "
+                f'State the unit with --map, or name it "{variable.name} ({unit})" or "{variable.name} ({variable.unit})".'
             )

@@ -1,91 +1,126 @@
-"""An export's stays and their labels, gathered from its rows."""
+"""An export's stays and their labels, from the facts about them."""
 
 import polars as pl
 
-from tocsin.cohort.cohort import Clock
 from tocsin.cohort.hours import FIXED_ORIGIN, MAX_STAY_HOURS, end_of, hour_of
 from tocsin.cohort.outcomes import HORIZON_HOURS
-from tocsin.cohort.tables import GROUPS, MAX_AGE, TOP_CODED_AGE
+from tocsin.cohort.tables import EVENTS, MAX_AGE, TOP_CODED_AGE
 from tocsin.errors import InputError
-from tocsin.sources.cells import as_flag, filled
-from tocsin.sources.export.layout import Layout
+from tocsin.sources.assemble import LAST_NEEDED, clean_stays
+from tocsin.sources.export.rows import Reading
+from tocsin.sources.export.versions import known_at
+from tocsin.sources.export.words import says
 
-_SEXES = {"m": "male", "male": "male", "man": "male", "f": "female", "female": "female", "woman": "female"}
-_TIME = pl.col("time")
+_ONSET, _LABEL, _LAST_TIME = pl.col("onset"), pl.col("label"), pl.col("last_time")
+_SETTINGS = ("icu", "ed", "ward")
 
 
-def read_stays(table: pl.DataFrame, keys: pl.DataFrame, layout: Layout, clock: Clock, name: str) -> pl.DataFrame:
-    """The columns of the stays and labels tables, and `age_refused`."""
-    roles = layout.roles
-    described = {role: filled(roles[role]) for role in (*GROUPS, "label") if role in roles}
-    rows = keys.hstack(table.select(**described)) if described else keys
-    rows = rows.with_columns(
-        pl.lit(None, pl.String).alias(role) for role in ("age", "sex", "label") if role not in roles
+def settle_ids(facts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    # Offsets start again with each stay, so they cannot place one stay after another.
+    admission = pl.col("stay_id") if reading.clock == "offsets" else pl.coalesce("admission_id", "stay_id")
+    return facts.with_columns(admission_id=admission, patient_id=pl.coalesce("patient_id", "admission_id", "stay_id"))
+
+
+def finish_stays(facts: pl.DataFrame, results: pl.DataFrame, reading: Reading, name: str) -> pl.DataFrame:
+    """The columns of the stays table, with `septic` and `onset`."""
+    stays = _with_bounds(facts, results, reading)
+    _check_times(stays, reading, name)
+    stays = _with_descriptions(stays, reading)
+    cleaned = clean_stays(stays.with_columns(ended_at="end"), EVENTS.to_frame(), name)
+    stated = _with_labels(stays, name).select(
+        "stay_id",
+        "ended_at",
+        "septic",
+        "onset",
+        first_hour=hour_of(pl.col("first_time")).fill_null(1).clip(1) if reading.clock == "offsets" else 1,
     )
-    _check_one_owner(rows, name)
-    label = _labels(rows["label"], f'{name}, column "{roles.get("label")}"')
+    stays = cleaned.drop("ended_at", "first_hour").join(stated, on="stay_id", maintain_order="left")
+    return stays.with_columns(first_hour=pl.min_horizontal("first_hour", "last_hour"))
 
-    stays = (
-        rows.with_columns(label)
-        .group_by("stay_id")
-        .agg(
-            pl.col("admission_id", "patient_id", "time_zero", "admitted_at", "onset").min(),
-            # The earliest entry, since a later one was not known at the start.
-            *(pl.col(group).sort_by("time", group).drop_nulls().first() for group in GROUPS if group in rows),
-            first_time=_TIME.min(),
-            last_time=_TIME.max(),
-            septic=pl.col("label").max(),
-            first_positive=_TIME.filter("label").min(),
-        )
+
+def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    """Fills in `time_zero`, and adds `end`: where none is stated, when the stay's last results were known."""
+    spans = (
+        results.lazy()
+        .with_columns(known_at(reading.settings))
+        .group_by("admission_id", "stay_id")
+        .agg(earliest=pl.col("time").min(), needed=LAST_NEEDED.max())
+        .cast({pl.Categorical: pl.String})
+        .collect(engine="streaming")
     )
-    start = pl.lit(FIXED_ORIGIN) if clock == "offsets" else pl.col("first_time")
+    of_admission = spans.group_by("admission_id").agg(pl.col("earliest").min(), all_needed=pl.col("needed").max())
+    stays = stays.join(spans.drop("earliest"), on=["admission_id", "stay_id"], how="left")
+    stays = stays.join(of_admission, on="admission_id", how="left")
+
+    # A table of stays that gives an admission's times, and no others, means them as the stay's.
+    is_whole = pl.col("listed") & (pl.len().over("admission_id") == 1)
+    admitted = pl.when(is_whole, pl.col("admitted_at").dt.truncate("1d") != pl.col("admitted_at")).then("admitted_at")
+    start = [pl.lit(FIXED_ORIGIN)] if reading.clock == "offsets" else [admitted, pl.col("first_time")]
     stays = stays.with_columns(
-        patient_id=pl.coalesce("patient_id", "admission_id"), time_zero=pl.coalesce("time_zero", start)
+        time_zero=pl.coalesce("time_zero", *start, pl.when(is_whole).then(pl.coalesce("earliest", "admitted_at"))),
+        ended_at=pl.coalesce("ended_at", pl.when(is_whole).then("discharged_at")),
     )
-    if "onset" in roles:
-        outcome = {"septic": pl.col("onset").is_not_null()}
-    else:
-        outcome = {"onset": end_of(hour_of(pl.col("first_positive")) + HORIZON_HOURS)}
+    reading.losses.append(("stays", "no arrival time and no measurements", stays["time_zero"].null_count()))
+    stays = stays.drop_nulls("time_zero").sort("time_zero", "stay_id")
+    following = pl.col("time_zero").shift(-1).over("admission_id")
+    needed = pl.when(following.is_null()).then("all_needed").otherwise(pl.min_horizontal("needed", following))
+    return stays.with_columns(end=pl.coalesce("ended_at", pl.max_horizontal(_LAST_TIME, needed), "time_zero"))
+
+
+def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
+    is_early = _LAST_TIME < pl.col("time_zero")
+    reading.losses.append(
+        ("stays' hours", "every row of the stay is before its arrival", stays.filter(is_early).height)
+    )
+    apart = 'Correct the date, or add an "encounter_id" column that tells the patient\'s visits apart.'
+    faults = {
+        f"runs from {{time_zero}} to {{end}}, over the limit of {MAX_STAY_HOURS // 24:,} days. {apart}": (
+            hour_of(pl.col("end")) > MAX_STAY_HOURS
+        ),
+        f"was admitted at {{admitted_at}} and again at {{last_admitted_at}}. {apart}": (
+            pl.col("listed") & (pl.col("last_admitted_at") - pl.col("admitted_at") > pl.duration(hours=24))
+        ),
+        "ends at {ended_at}, before it starts at {time_zero}. Correct the time.": (
+            pl.col("listed") & (pl.col("ended_at") < pl.min_horizontal("time_zero", "admitted_at"))
+        ),
+        "arrives at {time_zero}, after its last row at {last_time}, as most stays do. Check the arrival times.": (
+            is_early & (is_early.mean() > 0.5)
+        ),
+    }
+    for fault, is_faulty in faults.items():
+        if (faulty := stays.filter(is_faulty)).height:
+            raise InputError(f'{name}: stay "{faulty["stay_id"][0]}" {fault.format(**faulty.row(0, named=True))}')
+
+
+def _with_descriptions(stays: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     age = pl.col("age").str.extract(r"(?i)^[>≥= ]*(\d+(?:[.,]\d+)?) ?(?:\+|y\w*)?$").str.replace(",", ".")
     years = age.cast(pl.Float64, strict=False)
     top_coded = pl.col("age").str.contains("[>≥+]") & (years >= TOP_CODED_AGE - 1)
-    stays = stays.with_columns(
-        first_hour=hour_of(pl.col("first_time")).clip(1) if clock == "offsets" else 1,
-        last_hour=hour_of(pl.col("last_time")).clip(1),
+    refused = stays.filter(pl.col("age").is_not_null(), (years > MAX_AGE).fill_null(True))
+    setting = pl.coalesce(pl.when(says("setting", f"in_{kind}")).then(pl.lit(kind)) for kind in _SETTINGS)
+    unknown = stays.filter(pl.col("setting").is_not_null(), setting.is_null())
+    reading.losses += [("age", "not an age", refused.height), ("setting", "not ED, ward or ICU", unknown.height)]
+    # A date of death may come from a registry, years later.
+    died = says("died", "yes") | (pl.col("died_at") <= pl.coalesce("discharged_at", "end") + pl.duration(hours=24))
+    survived = pl.when(says("died", "no")).then(pl.lit("discharged"))
+    return stays.with_columns(
         age=pl.when(top_coded).then(TOP_CODED_AGE).when(years <= MAX_AGE).then(years),
         age_top_coded=top_coded,
-        age_refused=pl.col("age").is_not_null() & (years > MAX_AGE).fill_null(True),
-        sex=pl.col("sex").str.to_lowercase().replace_strict(_SEXES, default=pl.col("sex")),
-        **outcome,
+        setting=setting,
+        disposition=pl.when(died).then(pl.lit("died")).otherwise(pl.coalesce("disposition", survived)),
     )
-    _check_lengths(stays, name)
-    return stays.sort("patient_id", "time_zero", "stay_id")
 
 
-def _labels(written: pl.Series, place: str) -> pl.Series:
-    labels = as_flag(written)
-    if labels.count() < written.count():
-        raise InputError(f'{place}: "{written.filter(labels.is_null()).drop_nulls()[0][:40]}" is not 0 or 1.')
-    return labels
-
-
-def _check_one_owner(rows: pl.DataFrame, name: str) -> None:
-    owners = rows.select("stay_id", "admission_id", "patient_id").unique()
-    for part, whole in [("stay", "patient"), ("stay", "admission"), ("admission", "patient")]:
-        pairs = owners.select(f"{part}_id", f"{whole}_id").drop_nulls().unique()
-        shared = pairs.filter(pl.col(f"{part}_id").is_duplicated()).sort(pl.all())
-        if shared.height:
-            raise InputError(
-                f'{name}: {part} "{shared[0, 0]}" belongs to more than one {whole} ("{shared[0, 1]}", '
-                f'"{shared[1, 1]}"). Give each {part} an id of its own.'
-            )
-
-
-def _check_lengths(stays: pl.DataFrame, name: str) -> None:
-    longest = stays.top_k(1, by="last_hour").row(0, named=True)
-    if longest["last_hour"] > MAX_STAY_HOURS:
+def _with_labels(stays: pl.DataFrame, name: str) -> pl.DataFrame:
+    has_onset = pl.col("has_onset").fill_null(False)
+    clashes = stays.filter(has_onset, (_LABEL & _ONSET.is_null()) | (~_LABEL & (_ONSET <= _LAST_TIME)))
+    if clashes.height:
         raise InputError(
-            f'{name}: stay "{longest["stay_id"]}" runs from {longest["time_zero"]} to {longest["last_time"]}, over '
-            f'the limit of {MAX_STAY_HOURS // 24:,} days. Correct the date, or add an "encounter_id" column that '
-            "tells the patient's visits apart."
+            f'{name}: for stay "{clashes["stay_id"][0]}", the onset column and the label column disagree on whether '
+            "there was sepsis. Remove one, or ignore it with --map."
         )
+    from_label = end_of(hour_of(pl.col("first_positive")) + HORIZON_HOURS)
+    return stays.with_columns(
+        septic=pl.when(has_onset).then(_ONSET.is_not_null()).otherwise(_LABEL),
+        onset=pl.when(has_onset).then(_ONSET).otherwise(from_label),
+    )

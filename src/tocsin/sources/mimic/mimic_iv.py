@@ -34,9 +34,9 @@ _TABLES: dict[str, Columns] = {
         **dict.fromkeys(["admittime", "dischtime", "deathtime", "edregtime?"], TIME),
         **dict.fromkeys(["discharge_location", "insurance?", "language?", "race?"], _TEXT),
     },
-    "chartevents": {**_ITEM, "value": _TEXT, "valuenum": _NUMBER},
+    "chartevents": {**_ITEM, "stay_id": _WHOLE, "value": _TEXT, "valuenum": _NUMBER},
     "labevents": {**_ITEM, "value": _TEXT, "valuenum": _NUMBER, "specimen_id": _WHOLE},
-    "outputevents": {**_ITEM, "value": _NUMBER},
+    "outputevents": {**_ITEM, "stay_id": _WHOLE, "value": _NUMBER},
     "inputevents": {
         **_IDS,
         **{"itemid": _WHOLE, "starttime": TIME, "endtime": TIME, "amount": _NUMBER, "rate": _NUMBER},
@@ -161,9 +161,11 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     return assemble(
         name,
         stays,
-        pl.concat(readings, how="diagonal_relaxed"),
+        pl.concat(readings, how="diagonal_relaxed").rename({"stay_id": "charted_in"}),
         pl.concat(drugs, how="diagonal_relaxed"),
-        admission_by_time(tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(_CULTURES_BEFORE_ADMISSION)),
+        admission_by_time(
+            tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(_CULTURES_BEFORE_ADMISSION)
+        ),
         pl.concat(rows.select("admission_id", system="icd" + pl.col("icd_version"), code="icd_code") for rows in codes),
         losses,
     )
