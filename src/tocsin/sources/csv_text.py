@@ -54,7 +54,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def read_rows(text: TextIO, separator: str, names: list[str], path: Path, lines_above: int) -> pl.DataFrame:
-    """The rest of the text. Columns are categorical, since most cells repeat and text would take four times the room."""
+    """The rest of the text. Columns are categorical, since most cells repeat."""
     import duckdb
 
     with tempfile.TemporaryDirectory(prefix="tocsin-") as folder, duckdb.connect() as database:

@@ -8,6 +8,7 @@ import polars as pl
 
 from tocsin.errors import InputError
 from tocsin.sources.csv_text import SEPARATORS, open_text, read_rows, split_line
+from tocsin.sources.workbooks import read_sheets
 
 # How many of a row's cells are column names that the caller knows.
 Recogniser = Callable[[Sequence[str]], int]
@@ -18,8 +19,12 @@ _MAX_TITLE_LINES = 30
 _HEAD_CHARACTERS = 300_000
 
 
+class NotATableError(InputError):
+    """Nothing suggests that the file was meant as a table, so a folder can be read without it."""
+
+
 class Table(NamedTuple):
-    rows: pl.DataFrame  # The cells of a CSV file are categorical text.
+    rows: pl.DataFrame  # The cells of a CSV file or a sheet are text.
     name: str  # For messages.
     title: str  # For the record, which holds no path: the name of the file or the sheet.
 
@@ -40,11 +45,11 @@ def read_tables(source: Any, known_names: Recogniser) -> Iterator[Table]:
     with path.open("rb") as file:
         magic = file.read(4)
     if not magic:
-        raise InputError(f"{path}: the file is empty.")
+        raise NotATableError(f"{path}: the file is empty.")
     if magic == b"PAR1" or path.suffix.lower() in (".parquet", ".pq"):
         yield Table(_read_parquet(path), str(path), path.name)
     elif magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path}: this is a workbook or an archive. Save the table as CSV or Parquet.")
+        yield from _read_workbook(path, known_names)
     else:
         yield Table(_read_csv(path, magic.startswith(b"\x1f\x8b"), known_names), str(path), path.name)
 
@@ -72,11 +77,29 @@ def _read_csv(path: Path, is_gzip: bool, known_names: Recogniser) -> pl.DataFram
         # The header is the line that, split one way or another, gives the most names that mean something.
         options = [(number, mark, split_line(line, mark)) for number, line in enumerate(lines) for mark in SEPARATORS]
         number, separator, header = max(options, key=lambda o: (known_names(o[2][:MAX_COLUMNS]), -o[0], len(o[2])))
-        names = _column_names(header, str(path))
         text.seek(0)
         for _ in range(number + 1):
             text.readline()
-        return read_rows(text, separator, names, path, number + 1)
+        try:
+            return read_rows(text, separator, _column_names(header, str(path)), path, number + 1)
+        except InputError as error:
+            if known_names(header[:MAX_COLUMNS]) < 2:
+                raise NotATableError(str(error)) from error
+            raise
+
+
+def _read_workbook(path: Path, known_names: Recogniser) -> Iterator[Table]:
+    sheets = list(read_sheets(path))
+    if not sheets:
+        raise NotATableError(f"{path}: the workbook is empty.")
+    for sheet, cells in sheets:
+        lines = [[(cell or "").strip() for cell in row] for row in cells.head(_MAX_TITLE_LINES).rows()]
+        number, header = max(enumerate(lines), key=lambda line: (known_names(line[1][:MAX_COLUMNS]), any(line[1])))
+        name, rows = f'{path}, sheet "{sheet}"', cells.slice(number + 1)
+        # A sheet of notes has no header to find fault with.
+        is_table = len(sheets) == 1 or known_names(header[:MAX_COLUMNS]) >= 2 or len(set(header)) == len(header)
+        rows.columns = _column_names(header, name) if is_table and any(header) else rows.columns
+        yield Table(rows, name, f"{path.name}, {sheet}")
 
 
 def _column_names(header: Sequence[str], name: str) -> list[str]:

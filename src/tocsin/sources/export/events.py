@@ -10,10 +10,10 @@ import polars as pl
 from tocsin.cohort.tables import EVENTS, TIME, conform
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
-from tocsin.sources.cells import compact, find_decimal_mark, spellings
+from tocsin.sources.cells import compact, find_decimal_mark, read_numbers, spellings
 from tocsin.sources.export.layout import IDS, Layout
 from tocsin.sources.export.measurements import read_measurement
-from tocsin.sources.export.names import Measurement
+from tocsin.sources.export.names import UNKNOWN_VARIABLE, UNUSED_COLUMN, Measurement
 from tocsin.sources.export.rows import Part, Reading
 from tocsin.sources.export.words import says
 from tocsin.sources.tables import Table
@@ -36,10 +36,14 @@ _CELL = ["cell", "declared", "specimen"]
 # Events before they are given to an admission. `known_at` is null where it is not stated.
 RESULTS = pl.Schema(_OF_ROW | _OF_CELL)
 
+# Rates of infusion, which become drugs.
+RATES = pl.Schema(_OF_ROW | dict.fromkeys(["name", "cell", "dose_unit"], _TEXT) | {"number": pl.Float64()})
+
 _ARTERIAL = ("pao2", "paco2", "sao2")
 
 
-def read_results(part: Part, reading: Reading) -> pl.DataFrame:
+def read_results(part: Part, reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The table's RESULTS, and its RATES."""
     table, layout, rows = part
     rows = _with_status(rows, layout)
     if layout.is_long:
@@ -52,12 +56,21 @@ def read_results(part: Part, reading: Reading) -> pl.DataFrame:
     reading.losses.append(("times of results", "before the measurement", rows.select(early.sum()).item()))
     rows = rows.with_columns(known_at=pl.when(~early).then("known_at"))
 
-    parts = [RESULTS.to_frame()]
+    results, rates = [RESULTS.to_frame()], [RATES.to_frame()]
     for name, meaning, its_rows in _measurements(table, rows, cells, layout, reading):
+        if meaning.drug:
+            rates.append(_read_rates(its_rows, meaning, decimal_mark))
+            continue
         place = f'{table.name}, {"variable" if layout.is_long else "column"} "{name}"'
         values = _read_cells(its_rows, meaning, decimal_mark, place, reading)
-        parts.append(conform(its_rows.drop("variable").join(values, on=_CELL, nulls_equal=True), RESULTS))
-    return pl.concat(parts, rechunk=False)
+        results.append(conform(its_rows.drop("variable").join(values, on=_CELL, nulls_equal=True), RESULTS))
+    return pl.concat(results, rechunk=False), pl.concat(rates)
+
+
+def _read_rates(rows: pl.DataFrame, meaning: Measurement, decimal_mark: str) -> pl.DataFrame:
+    numbers = read_numbers(rows["cell"].cast(pl.String), decimal_mark)
+    unit = pl.coalesce(pl.col("after").replace("", None), pl.col("declared").cast(pl.String), pl.lit(meaning.unit))
+    return conform(rows.hstack(numbers).with_columns(name=pl.lit(meaning.drug), dose_unit=unit), RATES)
 
 
 def _with_status(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -100,11 +113,10 @@ def _known_variables(rows: pl.DataFrame, layout: Layout, reading: Reading) -> pl
     known = [name for name in counts if name and reading.names.measurement(name)]
     if not known and plain(layout.roles["variable"]) == "name":
         # These may be the names of patients.
-        reading.losses.append((layout.roles["variable"], "column not used", rows.height))
+        reading.losses.append((layout.roles["variable"], UNUSED_COLUMN, rows.height))
         return rows.clear()
     for name in counts.keys() - set(known):
-        reason = "ignored by the map" if reading.names.role(name or "") == "ignore" else "variable not recognised"
-        reading.losses.append((name or "", reason, counts[name]))
+        reading.losses.append((name or "", reading.names.why_unused(name or "", UNKNOWN_VARIABLE), counts[name]))
     return rows.filter(pl.col("variable").is_in(known)) if len(known) < len(counts) else rows
 
 

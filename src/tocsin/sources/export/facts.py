@@ -8,15 +8,15 @@ from tocsin.cohort.tables import GROUPS, TIME, conform
 from tocsin.errors import InputError
 from tocsin.sources.cells import as_flag, by_distinct, spellings
 from tocsin.sources.export.layout import IDS
-from tocsin.sources.export.rows import Part
+from tocsin.sources.export.rows import Part, Reading
 
 _TEXTS = (*GROUPS, "setting", "disposition", "died")
 _EARLIEST = ("time_zero", "admitted_at", "died_at", "comfort_care_at", "onset", "first_time", "first_positive")
-_LATEST = ("ended_at", "discharged_at", "last_time", "last_admitted_at", "label", "has_onset", "listed")
+_LATEST = ("ended_at", "discharged_at", "last_time", "last_admitted_at", "label", "has_onset", "listed", "date_only")
 _FACTS = {
     **dict.fromkeys(_TEXTS, pl.String()),
     **dict.fromkeys([*_EARLIEST, *_LATEST], TIME),
-    **dict.fromkeys(["label", "has_onset", "listed"], pl.Boolean()),
+    **dict.fromkeys(["label", "has_onset", "listed", "date_only"], pl.Boolean()),
 }
 # These cannot be shared out among several stays.
 _OF_ONE_STAY = ("time_zero", "ended_at", "setting", "unit")
@@ -24,17 +24,20 @@ _OF_ONE_ADMISSION = (*_EARLIEST, *_LATEST, "disposition", "died")
 _TIME = pl.col("time")
 
 
-def gather_facts(parts: Sequence[Part], owners: pl.DataFrame, level: str) -> pl.DataFrame:
+def gather_facts(parts: Sequence[Part], owners: pl.DataFrame, level: str, reading: Reading, name: str) -> pl.DataFrame:
     """A row for each stay, with its three ids and the facts. `level` is the id that tells stays apart."""
     said: dict[str, list[pl.DataFrame]] = {}
     for part in parts:
-        if key := next((name for name in IDS[IDS.index(level) :] if part.rows[name].count()), None):
+        if key := next((column for column in IDS if part.rows[column].count()), None):
             said.setdefault(key, []).append(_summarise(part, key))
     stays = owners.group_by(level).agg(pl.col(IDS[IDS.index(level) + 1 :]).min())
     stays = conform(stays.with_columns(stay_id=level), dict.fromkeys(IDS, pl.String()))
     stays = stays.join(_merge(said.pop(level), level), on=level)
-    for key in (name for name in IDS if name in said):
-        stays = _inherit(stays, _merge(said[key], key), key, parts[0].table.name)
+    for key in (column for column in IDS if column in said):
+        facts = _merge(said[key], key)
+        strays = facts.filter("listed").join(stays, on=key, how="anti")
+        reading.losses.append((f"rows of stays, by {key}", "no stay has that id", strays.height))
+        stays = _inherit(stays, facts, key, name)
     return stays
 
 

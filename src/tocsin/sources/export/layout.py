@@ -60,7 +60,7 @@ def assign_roles(table: Table, sections: Sequence[str], names: Names, settled: d
     for section in ("ids", *sections):
         for role, known in ROLES[section].items():
             aliases.setdefault(role, []).extend(known)
-    mapped = {column: role for column in table.rows.columns if (role := names.role(column)) in aliases}
+    mapped = {column: given for column in table.rows.columns if (given := names.role(column)) and given in aliases}
     roles = (settled or {}) | {
         role: _only([column for column in mapped if mapped[column] == role], role, table) for role in mapped.values()
     }
@@ -69,7 +69,8 @@ def assign_roles(table: Table, sections: Sequence[str], names: Names, settled: d
         if not names.is_mapped(column) and column not in roles.values():
             free.setdefault(role_name(column), []).append(column)
 
-    dates = {"time": column for column in table.rows.columns if names.role(column) == "date"}
+    days = [column for column in table.rows.columns if names.role(column) == "date"]
+    dates = {"time": _only(days, "date", table)} if days else {}
     for role, known in aliases.items():
         if role not in roles and (found := [(n, on) for on in (False, True) for n in known if (n, on) in free]):
             roles[role] = _only(free.pop(found[0]), role, table)
@@ -110,7 +111,7 @@ def _wide_layout(table: Table, names: Names, settled: dict[str, str]) -> Layout:
         layout.roles.setdefault("unit", layout.roles.pop("value_unit"))
     free = [column for column in table.rows.columns if column not in layout.columns]
     sides = {
-        column: meaning.variables
+        column: replace(meaning, unit=None)
         for column in free
         if not names.is_mapped(column) and (side := _UNIT_OF.fullmatch(column[:200]))
         if (meaning := names.measurement(side[1] or side[2]))
@@ -118,9 +119,9 @@ def _wide_layout(table: Table, names: Names, settled: dict[str, str]) -> Layout:
     measurements = {
         column: meaning for column in free if column not in sides and (meaning := names.measurement(column))
     }
-    units = {}
-    for side_column, variables in sides.items():
-        alike = [column for column, meaning in measurements.items() if meaning.variables == variables]
+    units: dict[str, str] = {}
+    for side_column, measured in sides.items():
+        alike = [column for column, meaning in measurements.items() if replace(meaning, unit=None) == measured]
         named = [column for column in alike if plain(column) in plain(side_column)]
         units |= dict.fromkeys([max(named, key=len)] if named else alike, side_column)
     return replace(layout, measurements=measurements, units=units)

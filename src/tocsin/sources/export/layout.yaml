@@ -42,5 +42,36 @@ facts:
   insurance: [insurance, payer]
   onset: [onset, onset time, sepsis onset, sepsis onset time]
 
+# Only in a table that is plainly of stays.
+stays:
+  time_zero: [start time, start, stay start, encounter start, visit start]
+  ended_at: [end time, end, stop time, stop, stay end, encounter end, visit end]
+
+drugs:
+  drug: [drug, drug name, medication, medication name, med name, med, medicine, generic name, antibiotic, antibiotic name, antimicrobial, vasopressor, agent, order name, item, item name, label, description, name]
+  time: [administration time, admin time, administered_at, administered time, given_at, given time, time given, taken time, charttime, time]
+  start: [start time, start, started_at, started, order start time, order time, ordered_at]
+  stop: [stop time, stop, end time, end, stopped_at, stopped, ended_at, order end time, order stop time]
+  route: [route, admin route, administration route, med route]
+  dose: [rate, dose, dosage, dose amount, dose_val_rx, amount, value]
+  dose_unit: [rate unit, rate units, rateuom, dose unit, dose units, dose_unit_rx, amountuom, uom, units, unit]
+  status: [administration status, admin status, mar action, action, status, order status, given, administered]
+  prophylactic: [prophylactic, is prophylactic, prophylaxis, indication]
+
+cultures:
+  time: [culture time, blood culture time, collection time, collect time, collected_at, collected time, collected, specimen time, sample time, draw time, drawn_at, taken_at, time taken, charttime, time, order time, ordered_at]
+  known_at: [known_at, result time, resulted_at, resulted time, resulted, storetime, reported_at, report time]
+  specimen: [specimen type, specimen source, spec_type_desc, sample type, specimen, sample, culture site, culture source, source, fluid, site]
+  culture: [culture, culture type, culture name, test, test name, order name, procedure, type, description]
+  result: [culture result, blood culture result, blood culture, result, positive, is positive, growth, outcome, value]
+  organism: [organism, organism name, org_name, pathogen, isolate]
+  cancelled: [cancelled, canceled, is cancelled]
+  status: [result status, order status, status]
+
+diagnoses:
+  icd_code: [icd_code, icd10_code, icd10, icd10cm, icd10_cm_code, icd9_code, icd9, icd, icd codes, diagnosis code, diagnosis codes, dx code, dx, code, diagnosis]
+  icd_version: [icd_version, code system, code type, coding system, system, version]
+  time: [diagnosis time, recorded_at, time]
+
 # Words in brackets after a measurement's name that change nothing. Others, as in "pH (urine)", may.
 remarks: [oral, tympanic, axillary, rectal, core, temporal, arterial, invasive, non-invasive, cuff, monitor, ECG, serum, plasma, blood, total, POC]

@@ -104,5 +104,6 @@ def _refuse_other_unit(readings: pl.DataFrame, variable: Variable, place: str) -
         if share > tolerated:
             raise InputError(
                 f"{place}: values from {lowest:g} to {highest:g} are unusual in {variable.unit}, and could be {unit}. "
-                f'State the unit with --map, or name it "{variable.name} ({unit})" or "{variable.name} ({variable.unit})".'
+                f'State the unit with --map, or name it "{variable.name} ({unit})" or '
+                f'"{variable.name} ({variable.unit})".'
             )

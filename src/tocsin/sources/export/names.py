@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tocsin.dictionary import VARIABLES, Variable, plain, unit_named, variable_named
+from tocsin.dictionary.drugs import DRUG_CLASSES, ingredient_named
 from tocsin.dictionary.files import read_beside
 
 _SECTIONS = read_beside(str(Path(__file__).with_name("layout")))
@@ -18,6 +19,17 @@ ROLES: dict[str, dict[str, list[str]]] = {
 }
 _ROLE_NAMES = {name for roles in ROLES.values() for names in roles.values() for name in names}
 
+IGNORE = "ignore"
+
+# The reasons for a loss that a map can put right.
+UNUSED_COLUMN = "column not used"
+UNKNOWN_VARIABLE = "variable not recognised"
+UNKNOWN_DRUG = "not a known antimicrobial or vasoactive drug"
+
+_INFUSION = re.compile(
+    r"(?i)(?P<drug>[a-z-]+)(?:[\s_]+(?:rate|dose|infusion|drip|gtt))*"
+    r"(?:[\s_(\[]+(?P<unit>[a-zµμ]+[/_](?:kg[/_])?(?:min|hr?|hour|minute))[)\]]?)?"
+)
 _BLOOD_PRESSURE = {"bp", "nibp", "nbp", "abp", "bloodpressure", "853549", "552844"}
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.+)[)\]]\s*")
 
@@ -26,6 +38,7 @@ _BRACKETED = re.compile(r"(.+?)\s*[(\[](.+)[)\]]\s*")
 class Measurement:
     variables: tuple[Variable, ...]  # Two for a blood pressure written as 120/80.
     unit: str | None = None  # As written in the name.
+    drug: str | None = None  # For the rate of an infusion, which has no variables.
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,13 @@ class Names:
     def role(self, name: str) -> str | None:
         """The role that the map gives."""
         return self.roles.get(key(name))
+
+    def ingredient(self, drug: str) -> str | None:
+        ingredient = self.drugs.get(key(drug)) or ingredient_named(drug)
+        return None if ingredient == IGNORE else ingredient
+
+    def why_unused(self, name: str, otherwise: str) -> str:
+        return "ignored by the map" if self.role(name) == IGNORE else otherwise
 
     def is_mapped(self, name: str) -> bool:
         return key(name) in self.roles or key(name) in self.measurements
@@ -85,6 +105,14 @@ def measurement_named(name: str) -> Measurement | None:
         variables, rest = variables_named(name[: gap.start()]), name[gap.end() :]
         if variables and unit_named(rest) in variables[0].units and not rest.isdigit():
             return Measurement(variables, rest)
+    return infusion_named(name)
+
+
+def infusion_named(name: str) -> Measurement | None:
+    """Understands `Norepinephrine (mcg/kg/min)` and `levophed_rate`."""
+    if (parts := _INFUSION.fullmatch(name[:200])) and (drug := ingredient_named(parts["drug"])):
+        unit = parts["unit"] and parts["unit"].replace("_", "/")
+        return Measurement((), unit, drug) if DRUG_CLASSES[drug] in ("vasopressor", "inotrope") else None
     return None
 
 

@@ -9,6 +9,7 @@ from tocsin.dictionary import unit_named
 from tocsin.errors import InputError
 from tocsin.sources.cells import compact
 from tocsin.sources.export.layout import IDS, Layout
+from tocsin.sources.export.names import UNUSED_COLUMN
 from tocsin.sources.export.rows import Part, Reading, read_roles
 from tocsin.sources.tables import Table
 
@@ -16,8 +17,7 @@ from tocsin.sources.tables import Table
 def count_unused(table: Table, used: list[str], reading: Reading) -> None:
     for cells in table.rows.drop(used):
         count = compact(cells).count() if cells.dtype in (pl.String, pl.Categorical) else cells.count()
-        reason = "ignored by the map" if reading.names.role(cells.name) == "ignore" else "column not used"
-        reading.losses.append((cells.name, reason, count))
+        reading.losses.append((cells.name, reading.names.why_unused(cells.name, UNUSED_COLUMN), count))
 
 
 def read_part(table: Table, layout: Layout, reading: Reading) -> Part:
@@ -58,7 +58,7 @@ def _count_lost(had_id: pl.Series, kept: int, name: str, reading: Reading) -> No
 def _without_units_row(table: Table, layout: Layout) -> tuple[Table, Layout]:
     """Where a row of units stands under the header, they go to the measurements."""
     cells = {column: str(table.rows[0, column]).strip(" ([])") for column in layout.measurements if table.rows.height}
-    units = {column: cell for column, cell in cells.items() if unit_named(cell)}
+    units = {column: cell for column, cell in cells.items() if unit_named(cell) or re.search("/(min|h)", cell)}
     if not units or any(re.match(r"[\d.,]+$", cell) for cell in cells.values()):
         return table, layout
     stated = {column: replace(layout.measurements[column], unit=unit) for column, unit in units.items()}

@@ -68,7 +68,7 @@ def read_roles(table: Table, layout: Layout, reading: Reading) -> pl.DataFrame:
         else:
             times = _read_time(table, layout, role, reading)
             columns[role] = times.values
-            if role == "time" and layout.kind == "cultures":
+            if (layout.kind, role) in [("cultures", "time"), ("stays", "admitted_at")]:
                 columns["date_only"] = pl.lit(False) if times.date_only is None else times.date_only
     return table.rows.select(pl.first().alias("\0"), **columns).drop("\0")
 
@@ -88,7 +88,7 @@ def _read_time(table: Table, layout: Layout, role: str, reading: Reading) -> Tim
     reading.agree_on(times.clock, place)
     if times.date_only is None:
         return times
-    if times.date_only.all() and role in _NEED_TIME_OF_DAY and layout.kind != "cultures":
+    if times.date_only.all() and role in _NEED_TIME_OF_DAY and layout.kind not in ("cultures", "diagnoses"):
         raise InputError(
             f"{place}: has dates but no time of day. Taking midnight would show results hours before they existed. "
             "Export the times too, or ignore the column with --map."

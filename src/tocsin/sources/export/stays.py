@@ -23,7 +23,7 @@ def settle_ids(facts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
 
 def finish_stays(facts: pl.DataFrame, results: pl.DataFrame, reading: Reading, name: str) -> pl.DataFrame:
     """The columns of the stays table, with `septic` and `onset`."""
-    stays = _with_bounds(facts, results, reading)
+    stays = _with_bounds(facts, results, reading, name)
     _check_times(stays, reading, name)
     stays = _with_descriptions(stays, reading)
     cleaned = clean_stays(stays.with_columns(ended_at="end"), EVENTS.to_frame(), name)
@@ -38,7 +38,7 @@ def finish_stays(facts: pl.DataFrame, results: pl.DataFrame, reading: Reading, n
     return stays.with_columns(first_hour=pl.min_horizontal("first_hour", "last_hour"))
 
 
-def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading, name: str) -> pl.DataFrame:
     """Fills in `time_zero`, and adds `end`: where none is stated, when the stay's last results were known."""
     spans = (
         results.lazy()
@@ -53,14 +53,26 @@ def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading) -
     stays = stays.join(of_admission, on="admission_id", how="left")
 
     # A table of stays that gives an admission's times, and no others, means them as the stay's.
-    is_whole = pl.col("listed") & (pl.len().over("admission_id") == 1)
-    admitted = pl.when(is_whole, pl.col("admitted_at").dt.truncate("1d") != pl.col("admitted_at")).then("admitted_at")
+    is_only = pl.len().over("admission_id") == 1
+    is_whole = pl.col("listed") & is_only
+    admitted = pl.when(is_whole, ~pl.col("date_only")).then("admitted_at")
     start = [pl.lit(FIXED_ORIGIN)] if reading.clock == "offsets" else [admitted, pl.col("first_time")]
     stays = stays.with_columns(
-        time_zero=pl.coalesce("time_zero", *start, pl.when(is_whole).then(pl.coalesce("earliest", "admitted_at"))),
+        time_zero=pl.coalesce("time_zero", *start, pl.when(is_only).then(pl.coalesce("earliest", "admitted_at"))),
         ended_at=pl.coalesce("ended_at", pl.when(is_whole).then("discharged_at")),
     )
+    if stays["listed"].any() and not stays.filter("listed")["earliest"].count():
+        raise InputError(
+            f"{name}: none of the listed stays has a measurement. Check that the files share an id column, written "
+            "alike (007 is not 7)."
+        )
     reading.losses.append(("stays", "no arrival time and no measurements", stays["time_zero"].null_count()))
+    if (
+        lost := stays.filter(pl.col("time_zero").count().over("admission_id") == 0, pl.col("earliest").is_not_null())
+    ).height:
+        raise InputError(
+            f'{name}: stay "{lost["stay_id"].min()!s}" has no arrival time to tell it from the next. Add one.'
+        )
     stays = stays.drop_nulls("time_zero").sort("time_zero", "stay_id")
     following = pl.col("time_zero").shift(-1).over("admission_id")
     needed = pl.when(following.is_null()).then("all_needed").otherwise(pl.min_horizontal("needed", following))
@@ -68,7 +80,7 @@ def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading) -
 
 
 def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
-    is_early = _LAST_TIME < pl.col("time_zero")
+    is_early = pl.col("time_zero") > _LAST_TIME
     reading.losses.append(
         ("stays' hours", "every row of the stay is before its arrival", stays.filter(is_early).height)
     )

@@ -45,7 +45,7 @@ def _tell_apart(results: pl.DataFrame) -> pl.DataFrame:
 
 
 def _retract(results: pl.DataFrame) -> pl.DataFrame:
-    """A retraction with no id takes back what was known of that variable at that time: its own value, if it is there."""
+    """With no id, a retraction takes back the results at its time: only its own value, if that is there."""
     results = results.with_row_index("row")
     loose = results.filter(_RETRACTED, _ID.is_null())
     earlier = results.filter(~_RETRACTED).select(

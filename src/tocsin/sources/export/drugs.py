@@ -1,0 +1,90 @@
+"""An export's drugs: a table of them, or infusion rates charted among the measurements."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from tocsin.cohort.tables import DRUGS, TIME, conform
+from tocsin.sources.assemble import clean_drugs
+from tocsin.sources.cells import find_decimal_mark, read_numbers
+from tocsin.sources.export.links import Links
+from tocsin.sources.export.names import UNKNOWN_DRUG, key
+from tocsin.sources.export.rows import Part, Reading
+from tocsin.sources.export.words import is_said, says
+
+# A charted rate holds until the next, or for this long if that is sooner.
+_RATE_HOLDS = timedelta(hours=4)
+
+_WRITTEN = {
+    **dict.fromkeys(["admission_id", "drug", "route", "dose", "dose_unit", "status", "prophylactic"], pl.String()),
+    **dict.fromkeys(["start", "stop", "time"], TIME),
+}
+
+
+def read_drugs(parts: list[Part], rates: pl.DataFrame, links: Links, reading: Reading) -> pl.DataFrame:
+    listed = [_from_table(part, links, reading) for part in parts]
+    infused = [_from_rates(links.place(rates, "infusion rates", "time"), reading)] if rates.height else []
+    drugs = pl.concat([DRUGS.to_frame(), *(conform(rows, DRUGS) for rows in [*listed, *infused])])
+    return clean_drugs(drugs, reading.losses)
+
+
+def _from_table(part: Part, links: Links, reading: Reading) -> pl.DataFrame:
+    roles = part.layout.roles
+    # Beside a time of administration, the start and stop are those of the order.
+    has_doses = "time" in roles and part.rows["time"].count() > 0
+    rows = part.rows.with_columns(start="time", stop=None) if has_doses and "start" in roles else part.rows
+    rows = rows if "start" in rows else rows.with_columns(start="time")
+    rows = conform(links.place(rows, "drugs", "start"), _WRITTEN)
+
+    withheld = says("status", "not_given")
+    lost = rows.filter(withheld)["status"].value_counts().rows()
+    reading.losses += [("drugs", f'status is "{status[:30]}"', count) for status, count in lost]
+    rows = _named(rows.filter(~withheld), reading)
+    amounts = read_numbers(rows["dose"], find_decimal_mark([rows["dose"]], part.table.name))
+    is_order = not has_doses and any(is_said(name, "ordered") for name in (part.table.title, *roles.values()))
+    return rows.hstack(amounts).with_columns(
+        # A range, such as 1-2, is no dose.
+        dose=pl.when(~pl.col("after").str.contains(r"^[-/\d]")).then("number"),
+        dose_unit=pl.coalesce("dose_unit", pl.when(pl.col("after").str.contains(r"^\pL")).then("after")),
+        is_order=is_order & ~says("status", "given"),
+        prophylactic=says("prophylactic", "yes") | says("prophylactic", "prophylaxis"),
+    )
+
+
+def _named(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    """The drugs that the dictionary or the map knows, under a `name` that holds the ingredient."""
+    names = {}
+    for drug, count in rows["drug"].drop_nulls().value_counts().rows():
+        if ingredient := reading.names.ingredient(drug):
+            names[drug] = f"{ingredient} ({drug})" if key(drug) in reading.names.drugs else drug
+        else:
+            reason = "ignored by the map" if key(drug) in reading.names.drugs else UNKNOWN_DRUG
+            reading.losses.append((drug, reason, count))
+    rows = rows.filter(pl.col("drug").is_in(list(names)).fill_null(True))
+    return rows.with_columns(name=pl.col("drug").replace(names))
+
+
+def _from_rates(rates: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    rates = rates.cast({pl.Categorical: pl.String})
+    is_on = says("cell", "yes") | (pl.col("number") > 0)
+    faults = {
+        "retracted": pl.col("retracted").any().over("admission_id", "name", "time", "cell"),
+        "not a rate": says("dose_unit", "concentration") | ~(is_on | says("cell", "no") | (pl.col("number") == 0)),
+    }
+    for reason, is_faulty in faults.items():
+        kept = rates.filter(~is_faulty)
+        reading.losses.append(("infusion rates", reason, rates.height - kept.height))
+        rates = kept
+    drug = ["admission_id", "name"]
+    changes = rates.select(*drug, "time").unique().sort("time").with_columns(next=pl.col("time").shift(-1).over(drug))
+    return (
+        rates.join(changes, on=[*drug, "time"])
+        .filter(is_on)
+        .with_columns(
+            start="time",
+            stop=pl.min_horizontal("next", pl.col("time") + _RATE_HOLDS),
+            dose="number",
+            route=pl.lit("intravenous"),
+            is_order=False,
+        )
+    )
