@@ -82,7 +82,8 @@ def test_an_intubated_patient_is_unassessable_and_never_a_silent_15(verbal):
 
 
 def test_urine_needs_a_day_of_charting_and_irrigation_is_not_oliguria():
-    assert sofa(every(1, 1, 30, "urine_output", 15))["sofa_renal"].to_list() == [None] * 21 + [3] * 9
+    assert sofa(every(1, 1, 30, "urine_output", 15))["sofa_renal"].to_list() == [None] * 22 + [3] * 8
+    assert sofa([(21, "urine_output", 50), (23, "urine_output", 150)])["sofa_renal"].count() == 0
     assert sofa(every(4, 4, 30, "urine_output", 20))["sofa_renal"][-1] == 4
     irrigated = sofa([*every(1, 1, 30, "urine_output", 30), (12, "irrigant_in", 3000), (12, "irrigant_out", 2100)])
     assert (irrigated["sofa"].max(), irrigated["sofa_unassessable"][-1]) == (0, "renal")

@@ -13,12 +13,19 @@ from tocsin.cohort.grid import Grid, Series
 _VITALS = ("heart_rate", "spo2", "temperature", "sbp", "map", "dbp", "resp_rate")
 _VALUES_OF_EACH = 8
 
+# With fewer values than this, two patients could be charted alike by chance.
+_TELLING_VALUES = 8
+
 
 def fingerprints(grid: Grid) -> pl.Series:
-    """A 64-bit digest of each stay's first few values of each vital sign."""
-    digests = np.ones(grid.stays.height, np.uint64)
-    for name in _VITALS:
-        _digest(grid.series(name), digests)
+    """A 64-bit digest of each stay's first few vital signs; where those are too few, of its start and age too."""
+    series = [grid.series(name) for name in _VITALS]
+    is_sparse = pl.lit(np.sum([np.diff(each.starts) for each in series], axis=0) < _TELLING_VALUES)
+    start_and_age = pl.col("time_zero").dt.epoch("s").abs() * 1000 + pl.col("age").fill_null(0).cast(pl.Int64)
+    seeds = grid.stays.select(pl.when(is_sparse).then(start_and_age).otherwise(1).cast(pl.UInt64))
+    digests = seeds.to_series().to_numpy(writable=True)
+    for each in series:
+        _digest(each, digests)
     return pl.Series("fingerprint", digests)
 
 

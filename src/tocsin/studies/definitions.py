@@ -34,7 +34,7 @@ def compare_definitions(cohort: Cohort, definitions: list[Definition]) -> Defini
         for name, table in tables.items()
     )
     counts = labels.group_by("definition", maintain_order=True).agg(
-        _SEPTIC.count().alias("labelled"), pl.col("septic", "present_on_admission").sum()
+        _SEPTIC.count().alias("labelled"), _SEPTIC.sum(), (pl.col("present_on_admission") & _SEPTIC).sum()
     )
     pairs = pl.concat(_pair(first, second, tables) for first, second in combinations(tables, 2))
     return DefinitionsStudy(cohort.with_zone(labels), counts, pairs, refusals)

@@ -69,10 +69,12 @@ def _label_shard(shard: Shard, definitions: list[Definition]) -> list[pl.DataFra
 def _refusal(cohort: Cohort, definition: Definition, has: pl.DataFrame) -> CannotLabel | None:
     source = cohort.provenance
     lacking = [need for need in definition.needs if not has[need].any()]
-    if not lacking:
+    if has.group_by("site").agg(pl.col(definition.needs).any()).filter(pl.all_horizontal(definition.needs)).height:
         return None
+    lack = f"no {' and no '.join(lacking)}" if lacking else f"no site with both {' and '.join(definition.needs)}"
+    lacking = lacking or list(definition.needs)
     tables = [table for holds, table in source.missing.items() if any(need.split()[-1] in holds for need in lacking)]
-    message = f"{source.name}: has no {' and no '.join(lacking)}"
+    message = f"{source.name}: has {lack}"
     message += f" ({', '.join(dict.fromkeys(tables))} is missing)" if tables else ""
     message += f", so {definition.name} cannot tell who had sepsis."
     if any("cultures" in need for need in lacking):

@@ -122,8 +122,9 @@ def _urine_per_day(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .join(_of(values, "heart_rate").group_by("admission_id").agg(began=_TIME.min()), on="admission_id", how="left")
         .sort("admission_id", "time")
     )
-    # An entry holds the urine since the one before, and the first holds that since charting began.
-    since = pl.coalesce(_TIME.shift().over("admission_id"), "began", _TIME)
+    # An entry holds the urine since the one before.
+    began = pl.col("began") if rules.first_urine == "since-charting-began" else _TIME
+    since = pl.coalesce(_TIME.shift().over("admission_id"), began, _TIME)
     entries = entries.with_columns(covers=(_TIME - since).dt.total_seconds())
     days = entries.with_columns(
         pl.col("value", "covers", "irrigated").rolling_sum_by("time", _URINE_WINDOW, closed="both").over("admission_id")

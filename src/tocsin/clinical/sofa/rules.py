@@ -18,6 +18,8 @@ class Rules:
     intubated: Literal["unassessable", "normal"]
     # During bladder irrigation, urine is left unscored, or is what came out less what went in.
     irrigation: Literal["unassessable", "subtract"]
+    # The first urine entry starts the clock, or is taken as all the urine since the first heart rate.
+    first_urine: Literal["starts-the-clock", "since-charting-began"]
     # An infusion counts in each hour that it touches, or only if it is running as the hour ends.
     infusions: Literal["any-time-in-hour", "end-of-hour"]
     # A cuff and an arterial line charted at the same minute count each, or as their mean.

@@ -28,6 +28,7 @@ rule_sets:
     ventilation: until-charted-otherwise
     intubated: unassessable
     irrigation: unassessable
+    first_urine: starts-the-clock
     infusions: any-time-in-hour
     simultaneous_pressures: each
     estimate_mean_pressure: true
@@ -38,6 +39,7 @@ rule_sets:
     ventilation: between-entries
     intubated: normal
     irrigation: subtract
+    first_urine: since-charting-began
     infusions: end-of-hour
     simultaneous_pressures: mean
     estimate_mean_pressure: false

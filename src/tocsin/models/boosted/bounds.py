@@ -13,7 +13,7 @@ from tocsin.dictionary import VARIABLES
 from tocsin.models.boosted.features import ROW, SUMMARIES, VITALS
 
 # For each vital sign: where it stops being normal, below and above, and how much further counts as one point.
-_VITAL_STEPS = {
+_VITAL_STEPS: dict[str, tuple[tuple[float, float], tuple[float, float]]] = {
     "heart_rate": ((50, 10), (90, 20)),
     "temperature": ((36, 1), (37.5, 0.8)),
     "sbp": ((105, 15), (np.inf, 1)),
