@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tocsin.errors import InputError
-from tocsin.sources import ReadSettings, download, download_transfer, read_source
+from tocsin.sources import ReadSettings, read_source
+from tocsin.sources.download import data_sets, transfer
 
 BIG = random.Random(0).randbytes(300_000)
 FILES = {"LICENSE.txt": b"open", "ed/big file.csv.gz": BIG}
@@ -42,9 +43,9 @@ def site(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     url = f"http://127.0.0.1:{server.server_port}"
     # Whatever goes wrong, nothing is asked of any other host.
-    monkeypatch.setattr(download, "PHYSIONET", url)
+    monkeypatch.setattr(data_sets, "PHYSIONET", url)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(download_transfer, "PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(transfer, "PAUSES_SECONDS", (0, 0))
 
     def publish(files):
         lines = (f"{hashlib.sha256(content).hexdigest()} {name}\n" for name, content in files.items())
@@ -52,7 +53,7 @@ def site(monkeypatch, tmp_path):
 
     server.publish, server.requests, server.faults, server.honours_range = publish, [], {}, True
     server.folder = tmp_path / "out"
-    server.get = lambda name="mimic-iv-ed-demo": download.download_data_set(name, server.folder, url + "/")
+    server.get = lambda name="mimic-iv-ed-demo": data_sets.download_data_set(name, server.folder, url + "/")
     server.ranges = lambda: [wanted for name, wanted in server.requests if name == BIG_URL]
     publish(FILES)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -131,14 +132,14 @@ def test_redirects_are_followed(site):
 
 
 def test_a_silent_server(site, monkeypatch):
-    monkeypatch.setattr(download_transfer, "TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(transfer, "TIMEOUT_SECONDS", 0.05)
     site.faults["SHA256SUMS.txt"] = ["silence"] * 3
     with pytest.raises(InputError, match="no answer"):
         site.get()
 
 
 def test_the_limit_on_size(site, monkeypatch):
-    monkeypatch.setattr(download_transfer, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(transfer, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="over the limit of 1,000 bytes"):
         site.get()
 
@@ -170,7 +171,7 @@ def test_bad_names_addresses_and_lists(site):
     with pytest.raises(InputError, match="They are physionet-2019, mimic-iv-demo"):
         site.get("mimic")
     with pytest.raises(InputError, match="--base-url must be a web address"):
-        download.download_data_set("eicu-demo", site.folder, "mirror")
+        data_sets.download_data_set("eicu-demo", site.folder, "mirror")
     site.files["SHA256SUMS.txt"] = b"<html>Please sign in</html>"
     with pytest.raises(InputError, match="not a list of checksums"):
         site.get()
@@ -191,3 +192,9 @@ def test_the_challenges_stays_are_found_on_index_pages(site):
         site.get("physionet-2019")
     site.files |= stays
     assert {name: content for name, content in contents(site.get("physionet-2019")).items() if "psv" in name} == stays
+
+
+def test_the_command(site, tocsin, tmp_path):
+    done = tocsin("download", "mimic-iv-ed-demo", "--base-url", data_sets.PHYSIONET)
+    assert "Licence: ODbL" in done.stdout
+    assert (tmp_path / "mimic-iv-ed-demo/LICENSE.txt").read_bytes() == b"open"

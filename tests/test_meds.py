@@ -11,8 +11,9 @@ from charts import EXPORT, at
 from tocsin import api
 from tocsin.cohort.versions import final
 from tocsin.errors import InputError
-from tocsin.sources import ReadSettings, meds_files, read_source
-from tocsin.sources.meds_export import write_meds
+from tocsin.sources import ReadSettings, read_source
+from tocsin.sources.meds import files as meds_files
+from tocsin.sources.meds.export import write_meds
 
 PULSE = (1, 0, "LOINC/8867-4", 80)
 

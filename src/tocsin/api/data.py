@@ -18,12 +18,11 @@ from tocsin.cohort.versions import events_by_stay
 from tocsin.errors import InputError
 from tocsin.outputs import replacing_file, write_table
 from tocsin.sources import ReadOptions
-from tocsin.sources.meds_export import write_meds
 
 
 def download(name: str, output: Location | None = None, *, base_url: str | None = None) -> Path:
     """Get an open data set from PhysioNet into a folder. Run again, it resumes."""
-    from tocsin.sources.download import download_data_set
+    from tocsin.sources.download.data_sets import download_data_set
 
     return download_data_set(name, Path(output or name), base_url)
 
@@ -85,6 +84,8 @@ def export(
 def _export_meds(data: Data, output: Location | None, reading: ReadOptions) -> pl.DataFrame:
     if output is None:
         raise InputError("MEDS is a folder, so it needs an output to write to.")
+    from tocsin.sources.meds.export import write_meds
+
     check_apart(output, data)
     write_meds(read(data, reading), Path(output))
     return pl.read_parquet(Path(output, "metadata", "codes.parquet"), glob=False)

@@ -46,8 +46,10 @@ def download(
     """Get an open data set from PhysioNet."""
     from tocsin import api
     from tocsin.reports.terminal import say
+    from tocsin.sources.download.data_sets import DATA_SETS
 
-    say(f"{api.download(name, output, base_url=base_url)} is complete, and its checksums match.")
+    folder, about = api.download(name, output, base_url=base_url), DATA_SETS[name]
+    say(f"{folder} is complete. {about.caveat or 'Its checksums match.'}", f"{about.credit}. Licence: {about.licence}.")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""A shard as MEDS rows, under the codes that meds_codes.yaml reads."""
+"""A shard as MEDS rows, under the codes that codes.yaml reads."""
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from tocsin.cohort.splits import draw
 from tocsin.cohort.tables import PATIENT_TABLES, SCHEMAS, TIME, conform
 from tocsin.cohort.versions import final
 from tocsin.dictionary import VARIABLES
-from tocsin.sources.meds_codes import CODE_METADATA
+from tocsin.sources.meds.codes import CODE_METADATA
 
 # The column that carries each table's own rows.
 CARRIED = {table: f"tocsin_{table}" for table in ("stays", *PATIENT_TABLES)}

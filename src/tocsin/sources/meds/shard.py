@@ -11,8 +11,8 @@ from tocsin.dictionary import VARIABLES
 from tocsin.errors import InputError
 from tocsin.sources.assemble import Loss, admission_by_time, assemble
 from tocsin.sources.cells import read_numbers
-from tocsin.sources.meds_mimic import read_items
-from tocsin.sources.meds_stays import admissions_and_stays, stays_from_measurements, with_demographics
+from tocsin.sources.meds.mimic import read_items
+from tocsin.sources.meds.stays import admissions_and_stays, stays_from_measurements, with_demographics
 from tocsin.sources.settings import ReadSettings
 
 _KIND, _VARIABLE = pl.col("kind"), pl.col("variable")

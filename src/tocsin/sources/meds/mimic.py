@@ -5,7 +5,7 @@ import polars as pl
 from tocsin.cohort.tables import TIME
 from tocsin.dictionary.items import item_file
 from tocsin.sources.assemble import Loss
-from tocsin.sources.meds_codes import RULES
+from tocsin.sources.meds.codes import RULES
 from tocsin.sources.mimic import tables
 
 # The laboratory's items are numbered below this, and the ICU chart's above.

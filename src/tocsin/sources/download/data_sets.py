@@ -10,7 +10,7 @@ from tocsin.dictionary.files import read_beside
 from tocsin.errors import InputError, printable
 from tocsin.outputs import replacing_file
 from tocsin.progress import track
-from tocsin.sources.download_transfer import Server, Wanted
+from tocsin.sources.download.transfer import Server, Wanted
 
 PHYSIONET = "https://physionet.org/files"
 

@@ -11,7 +11,7 @@ from tocsin.cohort.tables import TIME, conform
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
 from tocsin.progress import track
-from tocsin.sources.meds_codes import CODE_METADATA, RULES
+from tocsin.sources.meds.codes import CODE_METADATA, RULES
 
 _REQUIRED = ("subject_id", "time", "code")
 _ROWS_PER_SHARD = 400_000

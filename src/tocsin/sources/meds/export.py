@@ -17,7 +17,7 @@ from tocsin.cohort.tables import SCHEMAS, conform
 from tocsin.errors import InputError
 from tocsin.manifests import Manifest, read_checked, read_manifest, write_checked
 from tocsin.outputs import replacing_folder
-from tocsin.sources.meds_rows import CARRIED, code_metadata, meds_rows
+from tocsin.sources.meds.rows import CARRIED, code_metadata, meds_rows
 
 MANIFEST = "metadata/export.json"
 

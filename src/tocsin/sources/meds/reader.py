@@ -7,10 +7,10 @@ import polars as pl
 
 from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.errors import InputError
-from tocsin.sources import meds_files
-from tocsin.sources.meds_codes import describe_codes
-from tocsin.sources.meds_export import MANIFEST, open_export
-from tocsin.sources.meds_shard import Reading, make_shard
+from tocsin.sources.meds.codes import describe_codes
+from tocsin.sources.meds.export import MANIFEST, open_export
+from tocsin.sources.meds.files import code_metadata, data_files, holds_mimic, naming, scan, survey
+from tocsin.sources.meds.shard import Reading, make_shard
 from tocsin.sources.settings import ReadSettings
 
 
@@ -18,19 +18,19 @@ def read(path: Path, settings: ReadSettings) -> Cohort | None:
     if (path / MANIFEST).is_file():
         settings.refuse_all(path)
         return open_export(path)
-    files = meds_files.data_files(path)
+    files = data_files(path)
     if not files:
         return None
     ReadSettings(timezone=settings.timezone, date_order=settings.date_order, map=settings.map).refuse_all(path)
 
-    subjects, used = meds_files.survey(files, path)
+    subjects, used = survey(files, path)
     root = (
         next((folder.parent for folder in path.resolve().parents if folder.name == "data"), path)
         if path.is_file()
         else path
     )
-    is_mimic = meds_files.holds_mimic(root / "metadata" / "dataset.json", files[0])
-    codes = describe_codes(used, meds_files.code_metadata(root / "metadata" / "codes.parquet"), is_mimic)
+    is_mimic = holds_mimic(root / "metadata" / "dataset.json", files[0])
+    codes = describe_codes(used, code_metadata(root / "metadata" / "codes.parquet"), is_mimic)
     kinds = set(codes["kind"])
     if not kinds & {"measurement", "item", "output"}:
         raise InputError(
@@ -56,8 +56,8 @@ class _Loader:
     def __call__(self) -> Shard:
         parts = []
         for file in self.files:
-            with meds_files.naming(file):
-                parts.append(meds_files.scan(file).filter(pl.col("patient_id").is_in(self.subjects)).collect())
+            with naming(file):
+                parts.append(scan(file).filter(pl.col("patient_id").is_in(self.subjects)).collect())
         return make_shard(pl.concat(parts).cast({"patient_id": pl.String}), self.reading)
 
 

@@ -1,0 +1,1 @@
+"""Getting open data sets."""
