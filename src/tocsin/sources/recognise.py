@@ -15,6 +15,10 @@ from tocsin.sources.settings import ReadSettings
 # asked in this order, and what none of them claims is a hospital's own export.
 _READERS = (
     "mimic.mimic_iv",
+    "mimic.mimic_iii",
+    "eicu.reader",
+    "messages.reader",
+    "meds.reader",
     "physionet2019",
 )
 
@@ -41,12 +45,4 @@ def read_source(data: Any, settings: ReadSettings) -> Cohort:
         read: Reader = import_module(f"tocsin.sources.{module}").read
         if cohort := read(path, settings):
             return cohort
-    return read_export(_only_table(path) if path.is_dir() else path, settings)
-
-
-def _only_table(folder: Path) -> Path:
-    suffixes = (".csv", ".tsv", ".txt", ".parquet", ".csv.gz", ".tsv.gz")
-    tables = sorted(file for file in folder.iterdir() if file.name.lower().endswith(suffixes))
-    if len(tables) != 1:
-        raise InputError(f"{folder}: the folder holds no data in a format that tocsin reads.")
-    return tables[0]
+    return read_export(path, settings)

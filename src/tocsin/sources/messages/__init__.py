@@ -1,0 +1,1 @@
+"""Files of FHIR resources and HL7 v2 messages."""
