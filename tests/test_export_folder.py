@@ -211,6 +211,27 @@ def test_rates_in_a_long_table(write):
     assert shard.dropped.rows() == [("infusion rates", "not a rate", 1)]
 
 
+def test_a_level_is_no_dose_and_a_numbered_disposition_is_not_guessed(folder):
+    levels = f"patient_id,time,name,value,unit\np,{at(1)},Vancomycin,12,ug/mL\n"
+    shard = read(folder(vitals=VITALS, x=levels, y="patient_id,disposition\np,20\n"))[1]
+    assert shard.drugs.is_empty()
+    assert shard.stays["disposition"].to_list() == [None]
+    assert ("disposition", "a number, not words", 1) in shard.dropped.rows()
+
+
+def test_a_dose_does_not_take_its_orders_times(folder):
+    doses = f"patient_id,drug,start,stop,admin_time\np,Zosyn,{at(0)},{at(8)},{at(1)}\np,Cipro,{at(2)},{at(8)},\n"
+    drugs = read(folder(vitals=VITALS, x=doses))[1].drugs
+    assert drugs.select("start", "stop", "is_order").rows() == [(at(1), None, False), (at(2), at(8), True)]
+
+
+def test_tables_of_offsets(folder):
+    tables = {"a": "stay_id,hour,HR\ns,5,90\n", "b": "stay_id,hour,specimen\ns,2,blood\n", "c": "stay_id,age\ns,40\n"}
+    shard = read(folder(**tables))[1]
+    assert shard.stays.select("first_hour", "last_hour", "age").rows() == [(5, 5, 40)]
+    assert shard.cultures["time"].to_list() == [datetime(2000, 1, 1, 2)]
+
+
 def test_the_version_of_a_code_is_told_from_its_shape(folder):
     shard = read(folder(vitals=VITALS, x="patient_id,diagnosis\np,995.92\np,V58.66\np,sepsis\n"))[1]
     assert sorted(shard.diagnoses.rows()) == [("p", "icd9", "99592"), ("p", "icd9", "V5866")]
@@ -223,7 +244,7 @@ REFUSED = {
     f"who,time,Lactate\np,{at(1)},2\n": r"other\.csv: the table of measurements has no id column",
     f"patient_id,time,Lactate\np,{at(1)},2\np,{at(2)}": r"other\.csv, line 3: the file is cut off",
     f"patient_id,time,Lactate\np,{at(1)}Z,2\n": "different clocks",
-    f"patient_id,admit_time\np,{at(0)}\np,{at(900)}\n": "and again at",
+    f"patient_id,admit_time\np,{at(0)}\np,{at(900)}\n": "arrives again at",
 }
 
 

@@ -190,6 +190,14 @@ def test_damage_gives_a_result_or_a_refusal(write, start, length, patch):
     assert outcome
 
 
+def test_a_file_read_in_pieces_loses_no_row(write):
+    rows = "".join(f"p{n % 500},{at(n // 500)},{60 + n % 50},{'x' * 100}\n , \n" for n in range(10_000))
+    content = f"id,time,HR,Notes\n{rows}"
+    assert api.inspect(write(content)).coverage.select("values", "stays", "mean").rows() == [(10_000, 500, 84.5)]
+    with pytest.raises(api.InputError, match="line 20001: the file is cut off"):
+        api.inspect(write(content[:-4] + "p1,2026"))
+
+
 def test_the_dictionary_is_consistent():
     for variable in VARIABLES.values():
         assert all(

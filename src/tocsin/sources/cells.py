@@ -29,10 +29,10 @@ def filled(column: str) -> pl.Expr:
 
 
 def by_distinct(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Apply a change to each distinct cell once. It is handed them as trimmed text in order, null where blank."""
+    """Apply a change to each distinct cell once. It is handed them as trimmed text, null where blank."""
     if cells.dtype == pl.Null:
         cells = cells.cast(pl.String)
-    distinct = cells.unique().to_frame("cell").with_columns(text=filled("cell")).sort("text")
+    distinct = cells.unique().to_frame("cell").with_columns(text=filled("cell"))
     changed = distinct.select("cell", changed=change(distinct["text"].alias(cells.name)))
     found = cells.to_frame("cell").join(changed, on="cell", how="left", nulls_equal=True, maintain_order="left")
     return found["changed"].alias(cells.name)
@@ -43,8 +43,14 @@ def compact(cells: pl.Series) -> pl.Series:
     return by_distinct(cells, lambda text: text.cast(pl.Categorical))
 
 
+def is_flat(cells: pl.Series) -> bool:
+    return not cells.dtype.is_nested() and cells.dtype not in (pl.Object, pl.Binary)
+
+
 def spellings(cells: pl.Series) -> pl.Series:
     """What a column holds, as text in order, without repeats or blanks."""
+    if not is_flat(cells):
+        return pl.Series(dtype=pl.String)
     return cells.unique().to_frame("cell").select(filled("cell")).to_series().drop_nulls().unique().sort()
 
 

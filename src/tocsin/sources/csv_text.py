@@ -19,7 +19,7 @@ MAX_TEXT_BYTES = 2_000_000_000
 
 SEPARATORS = ",;\t|"
 
-_CHUNK_CHARACTERS = 8_000_000
+_CHUNK_CHARACTERS = 500_000
 _BATCH_ROWS = 250_000
 _BLANK_ROW = re.compile(r"\n[ \t,;|]+(?=\n|\Z)")
 # What SQL Server, PostgreSQL and Oracle print under a query's result.
@@ -85,15 +85,14 @@ def read_rows(text: TextIO, separator: str, names: list[str], path: Path, lines_
 
 def _copy_rows(text: TextIO, copy: Path) -> int:
     """Write the rows as UTF-8, with blank ones emptied and no footer. Gives the number of the last."""
-    lines = last_line = 0
+    lines, chunk = 0, ""
     with copy.open("w", encoding="utf-8", newline="") as file:
-        while chunk := text.read(_CHUNK_CHARACTERS) + text.readline():
-            chunk = _BLANK_ROW.sub("\n", "\n" + chunk)
-            chunk = (chunk[:-200] + _FOOTER.sub("\n", chunk[-200:]))[1:]
-            last_line = lines + chunk.rstrip().count("\n") + 1
+        while written := text.read(_CHUNK_CHARACTERS) + text.readline():
             lines += chunk.count("\n")
+            chunk = _BLANK_ROW.sub("\n", "\n" + written)
+            chunk = (chunk[:-200] + _FOOTER.sub("\n", chunk[-200:]))[1:]
             file.write(chunk)
-    return last_line
+    return lines + chunk.rstrip().count("\n") + 1
 
 
 def _damage(path: Path, message: str, lines_above: int, last_line: int) -> str:

@@ -7,6 +7,7 @@ import polars as pl
 from tocsin.cohort.tables import DRUGS, TIME, conform
 from tocsin.sources.assemble import clean_drugs
 from tocsin.sources.cells import find_decimal_mark, read_numbers
+from tocsin.sources.export.layout import IDS
 from tocsin.sources.export.links import Links
 from tocsin.sources.export.names import UNKNOWN_DRUG, key
 from tocsin.sources.export.rows import Part, Reading
@@ -16,7 +17,7 @@ from tocsin.sources.export.words import is_said, says
 _RATE_HOLDS = timedelta(hours=4)
 
 _WRITTEN = {
-    **dict.fromkeys(["admission_id", "drug", "route", "dose", "dose_unit", "status", "prophylactic"], pl.String()),
+    **dict.fromkeys(["drug", "route", "dose", "dose_unit", "status", "prophylactic"], pl.String()),
     **dict.fromkeys(["start", "stop", "time"], TIME),
 }
 
@@ -31,22 +32,24 @@ def read_drugs(parts: list[Part], rates: pl.DataFrame, links: Links, reading: Re
 def _from_table(part: Part, links: Links, reading: Reading) -> pl.DataFrame:
     roles = part.layout.roles
     # Beside a time of administration, the start and stop are those of the order.
-    has_doses = "time" in roles and part.rows["time"].count() > 0
-    rows = part.rows.with_columns(start="time", stop=None) if has_doses and "start" in roles else part.rows
-    rows = rows if "start" in rows else rows.with_columns(start="time")
-    rows = conform(links.place(rows, "drugs", "start"), _WRITTEN)
+    was_given = pl.col("time").is_not_null()
+    is_order = "time" in roles or any(is_said(name, "ordered") for name in (part.table.title, *roles.values()))
+    rows = conform(part.rows, {**_WRITTEN, **dict.fromkeys(IDS, pl.Categorical())}).with_columns(
+        start=pl.coalesce("time", "start"),
+        stop=pl.when(~was_given | pl.col("start").is_null()).then("stop"),
+        is_order=is_order & ~was_given & ~says("status", "given"),
+    )
+    rows = links.place(rows, "drugs", "start")
 
     withheld = says("status", "not_given")
     lost = rows.filter(withheld)["status"].value_counts().rows()
     reading.losses += [("drugs", f'status is "{status[:30]}"', count) for status, count in lost]
     rows = _named(rows.filter(~withheld), reading)
     amounts = read_numbers(rows["dose"], find_decimal_mark([rows["dose"]], part.table.name))
-    is_order = not has_doses and any(is_said(name, "ordered") for name in (part.table.title, *roles.values()))
     return rows.hstack(amounts).with_columns(
         # A range, such as 1-2, is no dose.
         dose=pl.when(~pl.col("after").str.contains(r"^[-/\d]")).then("number"),
         dose_unit=pl.coalesce("dose_unit", pl.when(pl.col("after").str.contains(r"^\pL")).then("after")),
-        is_order=is_order & ~says("status", "given"),
         prophylactic=says("prophylactic", "yes") | says("prophylactic", "prophylaxis"),
     )
 

@@ -12,7 +12,7 @@ from tocsin.sources.export.rows import Part, Reading
 
 _TEXTS = (*GROUPS, "setting", "disposition", "died")
 _EARLIEST = ("time_zero", "admitted_at", "died_at", "comfort_care_at", "onset", "first_time", "first_positive")
-_LATEST = ("ended_at", "discharged_at", "last_time", "last_admitted_at", "label", "has_onset", "listed", "date_only")
+_LATEST = ("ended_at", "discharged_at", "last_time", "label", "has_onset", "listed", "date_only")
 _FACTS = {
     **dict.fromkeys(_TEXTS, pl.String()),
     **dict.fromkeys([*_EARLIEST, *_LATEST], TIME),
@@ -52,11 +52,21 @@ def _summarise(part: Part, key: str) -> pl.DataFrame:
     if "label" in rows:
         rows = rows.with_columns(_labels(rows["label"], f'{part.table.name}, column "{part.layout.roles["label"]}"'))
         facts["first_positive"] = _TIME.filter("label").min()
-    if "admitted_at" in rows:
-        facts["last_admitted_at"] = pl.col("admitted_at").max()
+    if is_list and key == "patient_id":
+        _check_admitted_once(rows, part.table.name)
     summary = rows.drop_nulls(key).group_by(key).agg(**facts)
     summary = summary.with_columns(has_onset="onset" in rows or None, listed=is_list or None)
     return conform(summary, {key: pl.String(), **_FACTS})
+
+
+def _check_admitted_once(rows: pl.DataFrame, name: str) -> None:
+    for start in (pl.col(role) for role in ("time_zero", "admitted_at") if role in rows):
+        again = rows.filter(start.min().over("patient_id") < start).select("patient_id", start).sort(pl.all())
+        if again.height:
+            raise InputError(
+                f'{name}: patient "{again[0, 0]}" arrives again at {again[0, 1]}. Add an "encounter_id" column that '
+                "tells the visits apart, or name it with --map."
+            )
 
 
 def _labels(written: pl.Series, place: str) -> pl.Series:

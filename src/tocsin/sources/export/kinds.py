@@ -43,8 +43,11 @@ def _drugs(table: Table, names: Names) -> Layout | None:
     if "drug" not in layout.roles:
         return None
     column = layout.roles["drug"]
-    is_plain = plain(column) not in _VAGUE or names.is_mapped(column)
-    return layout if is_plain or any(names.ingredient(cell) for cell in spellings(table.rows[column])) else None
+    if plain(column) not in _VAGUE or names.is_mapped(column):
+        return layout
+    units = layout.roles.get("dose_unit")
+    are_levels = units and share_saying(spellings(table.rows[units]), "concentration") >= 0.5
+    return layout if not are_levels and any(map(names.ingredient, spellings(table.rows[column]))) else None
 
 
 def _cultures(table: Table, names: Names) -> Layout | None:

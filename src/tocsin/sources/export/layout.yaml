@@ -49,7 +49,7 @@ stays:
 
 drugs:
   drug: [drug, drug name, medication, medication name, med name, med, medicine, generic name, antibiotic, antibiotic name, antimicrobial, vasopressor, agent, order name, item, item name, label, description, name]
-  time: [administration time, admin time, administered_at, administered time, given_at, given time, time given, taken time, charttime, time]
+  time: [administration time, admin time, administered_at, administered time, given_at, given time, time given, taken time, charttime, time, hour, hours, minute, minutes]
   start: [start time, start, started_at, started, order start time, order time, ordered_at]
   stop: [stop time, stop, end time, end, stopped_at, stopped, ended_at, order end time, order stop time]
   route: [route, admin route, administration route, med route]
@@ -59,7 +59,7 @@ drugs:
   prophylactic: [prophylactic, is prophylactic, prophylaxis, indication]
 
 cultures:
-  time: [culture time, blood culture time, collection time, collect time, collected_at, collected time, collected, specimen time, sample time, draw time, drawn_at, taken_at, time taken, charttime, time, order time, ordered_at]
+  time: [culture time, blood culture time, collection time, collect time, collected_at, collected time, collected, specimen time, sample time, draw time, drawn_at, taken_at, time taken, charttime, time, order time, ordered_at, hour, hours, minute, minutes]
   known_at: [known_at, result time, resulted_at, resulted time, resulted, storetime, reported_at, report time]
   specimen: [specimen type, specimen source, spec_type_desc, sample type, specimen, sample, culture site, culture source, source, fluid, site]
   culture: [culture, culture type, culture name, test, test name, order name, procedure, type, description]

@@ -7,7 +7,7 @@ import polars as pl
 
 from tocsin.dictionary import unit_named
 from tocsin.errors import InputError
-from tocsin.sources.cells import compact
+from tocsin.sources.cells import compact, is_flat
 from tocsin.sources.export.layout import IDS, Layout
 from tocsin.sources.export.names import UNUSED_COLUMN
 from tocsin.sources.export.rows import Part, Reading, read_roles
@@ -23,7 +23,8 @@ def count_unused(table: Table, used: list[str], reading: Reading) -> None:
 def read_part(table: Table, layout: Layout, reading: Reading) -> Part:
     """Rows with no id, and measurements with no time, are dropped and counted."""
     for column in layout.columns:
-        if (dtype := table.rows[column].dtype).is_nested() or dtype in (pl.Object, pl.Binary):
+        if not is_flat(table.rows[column]):
+            dtype = table.rows[column].dtype
             raise InputError(f'{table.name}, column "{column}": holds {dtype}, not text, numbers or times.')
     table, layout = _without_units_row(table, layout)
     count_unused(table, layout.columns, reading)

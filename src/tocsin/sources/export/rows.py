@@ -63,7 +63,7 @@ def read_roles(table: Table, layout: Layout, reading: Reading) -> pl.DataFrame:
             columns[role] = cells.to_frame("cell").join(ids, on="cell", how="left", maintain_order="left")["id"]
         elif role not in _TIMES:
             columns[role] = compact(cells)
-        elif spellings(cells).is_empty() and role not in layout.dates:
+        elif _is_blank(cells) and role not in layout.dates:
             columns[role] = pl.lit(None, TIME)
         else:
             times = _read_time(table, layout, role, reading)
@@ -71,6 +71,11 @@ def read_roles(table: Table, layout: Layout, reading: Reading) -> pl.DataFrame:
             if (layout.kind, role) in [("cultures", "time"), ("stays", "admitted_at")]:
                 columns["date_only"] = pl.lit(False) if times.date_only is None else times.date_only
     return table.rows.select(pl.first().alias("\0"), **columns).drop("\0")
+
+
+def _is_blank(cells: pl.Series) -> bool:
+    # The first few cells nearly always settle it.
+    return spellings(cells.head(100)).is_empty() and spellings(cells).is_empty()
 
 
 def _read_time(table: Table, layout: Layout, role: str, reading: Reading) -> Times:

@@ -89,9 +89,6 @@ def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
         f"runs from {{time_zero}} to {{end}}, over the limit of {MAX_STAY_HOURS // 24:,} days. {apart}": (
             hour_of(pl.col("end")) > MAX_STAY_HOURS
         ),
-        f"was admitted at {{admitted_at}} and again at {{last_admitted_at}}. {apart}": (
-            pl.col("listed") & (pl.col("last_admitted_at") - pl.col("admitted_at") > pl.duration(hours=24))
-        ),
         "ends at {ended_at}, before it starts at {time_zero}. Correct the time.": (
             pl.col("listed") & (pl.col("ended_at") < pl.min_horizontal("time_zero", "admitted_at"))
         ),
@@ -112,6 +109,9 @@ def _with_descriptions(stays: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     setting = pl.coalesce(pl.when(says("setting", f"in_{kind}")).then(pl.lit(kind)) for kind in _SETTINGS)
     unknown = stays.filter(pl.col("setting").is_not_null(), setting.is_null())
     reading.losses += [("age", "not an age", refused.height), ("setting", "not ED, ward or ICU", unknown.height)]
+    # Hospitals number their dispositions in different ways.
+    is_coded = says("disposition", "number")
+    reading.losses.append(("disposition", "a number, not words", stays.filter(is_coded).height))
     # A date of death may come from a registry, years later.
     died = says("died", "yes") | (pl.col("died_at") <= pl.coalesce("discharged_at", "end") + pl.duration(hours=24))
     survived = pl.when(says("died", "no")).then(pl.lit("discharged"))
@@ -119,7 +119,9 @@ def _with_descriptions(stays: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         age=pl.when(top_coded).then(TOP_CODED_AGE).when(years <= MAX_AGE).then(years),
         age_top_coded=top_coded,
         setting=setting,
-        disposition=pl.when(died).then(pl.lit("died")).otherwise(pl.coalesce("disposition", survived)),
+        disposition=pl.when(died)
+        .then(pl.lit("died"))
+        .otherwise(pl.coalesce(pl.when(~is_coded).then("disposition"), survived)),
     )
 
 

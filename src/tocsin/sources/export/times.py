@@ -13,6 +13,7 @@ from tocsin.sources.cells import by_distinct, spellings
 from tocsin.sources.export.layout import hours_per_unit
 from tocsin.sources.settings import ReadSettings
 
+_USUAL = {r"^\d{4}-.{5} .{5}$": "%F %R", r"^\d{4}-.{5} .{8}$": "%F %T", r"^\d{4}-.{5}T.{8}$": "%FT%T"}
 _PARTS = (
     r"(?i)^(?<date>.+?)"
     r"(?:(?:T|,?\s+|:)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?\s*(?<half>[AP]M)?"
@@ -65,6 +66,13 @@ def read_times(column: pl.Series, name: str, settings: ReadSettings, end_of_day:
         return _offsets(column.dt.total_seconds() / 3600, place)
     if isinstance(column.dtype, pl.Datetime):
         return Times(_to_utc(column.cast(TIME), timezone, place), "utc" if timezone else "as written")
+
+    first = column.drop_nulls().head(1).cast(pl.String)
+    if form := next((form for shape, form in _USUAL.items() if first.str.contains(shape).any()), None):
+        # Nearly every large file is written one of these ways throughout, and needs none of what follows.
+        usual = column.cast(pl.String).str.to_datetime(form, time_unit="us", strict=False)
+        if usual.null_count() == column.null_count() and not (usual.dt.year() < 1000).any():
+            return read_times(usual, name, settings)
 
     # Each distinct spelling is parsed once: most times repeat for every measurement.
     distinct = text = spellings(column)

@@ -21,6 +21,7 @@ def known_at(settings: ReadSettings) -> pl.Expr:
 
 def as_events(results: pl.DataFrame, settings: ReadSettings, name: str) -> tuple[pl.DataFrame, list[Loss]]:
     """Events from the results of whole admissions, and a count of the repeats that were left out."""
+    could_repeat = results.select(_MOMENT).n_unique() < results.height
     results = results.cast({pl.Categorical: pl.String})
     if results["retracted"].any():
         # A retraction that does not say when it was made is the last word.
@@ -32,7 +33,7 @@ def as_events(results: pl.DataFrame, settings: ReadSettings, name: str) -> tuple
     if results["retracted"].any():
         results = _retract(results)
     events = conform(results, EVENTS)
-    distinct = events.unique(maintain_order=True)
+    distinct = events.unique(maintain_order=True) if could_repeat else events
     _check_versions(distinct, name)
     counts = events["variable"].value_counts().join(distinct["variable"].value_counts(), on="variable")
     return distinct, [(variable, "repeated", before - after) for variable, before, after in counts.rows()]
