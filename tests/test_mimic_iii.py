@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
@@ -88,6 +88,20 @@ def test_timed_doses_are_read_where_nothing_was_prescribed(demo):
 def test_a_culture_is_one_row_whatever_grew(demo):
     taken = demo.cultures.filter(admission_id="142345", time=datetime(2164, 10, 23, 15, 30))
     assert taken.select("specimen", "positive", "date_only").rows() == [("blood", True, False)]
+
+
+def test_with_no_admission_named_a_culture_reaches_back_four_days_and_a_result_one(folder, tmp_path):
+    arrival = datetime(2164, 10, 23, 16, 43)  # At the emergency department, for admission 142345.
+    times = [arrival - timedelta(hours=hours) for hours in (97, 95, 25, 23)]
+
+    def loose(name, **row):
+        one = table(folder, name).filter(hadm_id="142345", **row).head(1).drop("charttime")
+        return one.with_columns(hadm_id=None).join(pl.DataFrame({"charttime": times}), how="cross")
+
+    rows = {"microbiologyevents": loose("microbiologyevents"), "labevents": loose("labevents", itemid="50912")}
+    shard = read_whole(copy_of(folder, tmp_path, chartevents=None, **rows))[1]
+    assert sorted(shard.cultures["time"]) == times[1:]
+    assert shard.events.filter(pl.col("variable") == "creatinine")["time"].to_list() == times[3:]
 
 
 def test_the_full_release_s_capitals_and_another_row_order_change_nothing(demo, folder, tmp_path):

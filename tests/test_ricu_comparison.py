@@ -12,6 +12,7 @@ from demos import copy_of, read_whole, table
 from tocsin import api
 from tocsin.clinical.sofa import ORGANS, RULE_SETS, sofa_in_hindsight
 from tocsin.cohort import Cohort
+from tocsin.errors import InputError
 
 PAGE = (Path(__file__).parents[1] / "docs" / "comparison-with-ricu.md").read_text()
 
@@ -172,10 +173,11 @@ def test_mimic_labels_differ_as_the_page_says(label, reference):
     assert_stated("What is left in MIMIC-III", remaining(labels, by_level, theirs, suspected))
 
 
-def test_eicu_labels_with_cultures_differ_as_the_page_says(label, reference):
-    labels = label("eicu-demo", {"based_on": "sepsis3"})
+def test_eicu_labels_with_cultures_are_refused_as_the_page_says(label, reference):
+    with pytest.raises(InputError, match=r"no site with both blood cultures and intravenous.*sepsis3-antibiotics"):
+        label("eicu-demo", {"based_on": "sepsis3"})
     theirs = set(reference("eicu_demo_sep3_default.csv").to_series())
-    assert_stated("eICU labels with cultures", [[*overlap(labels, theirs), labels["septic"].null_count()]])
+    assert f"ricu's default finds {len(theirs)} septic stay" in PAGE
 
 
 def test_eicu_labels_without_cultures_differ_as_the_page_says(label, reference):

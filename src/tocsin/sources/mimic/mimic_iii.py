@@ -78,9 +78,6 @@ _WITHDRAWN = {
     "inputevents_mv": pl.col("statusdescription") == "Rewritten",
 }
 
-# A result beyond the analyser's range has no number of its own, and is taken at the limit.
-_BEYOND_RANGE = r"(?i)^(?:[<>]|less than|greater than)\s*(\d*\.?\d+)$"
-
 _PATIENTS_PER_SHARD = 250
 
 _NOTES = (
@@ -89,7 +86,7 @@ _NOTES = (
     "Antibiotics are from MetaVision's doses and from prescriptions, which have only dates and so start at midnight. "
     "Suspicion and onset can thus be up to 24 hours early, and a culture on the next day seems too late to count.",
     f"Vasopressors are from the ICU's infusions. In CareVue: {RATES_NOTE}",
-    "Results and cultures from the day before an admission, if they name none, go to that admission.",
+    "A result that names no admission goes to the one that it falls in, or precedes by a day; a culture, by four.",
 )
 
 
@@ -134,22 +131,16 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     carevue_inputs, inputs = load("inputevents_cv"), load("inputevents_mv")
     stays = _stays(load("icustays"), admissions, load("patients"))
     stays = stays.join(tables.comfort_care(chart), on="admission_id", how="left")
-    spans = stays.select(
-        *("patient_id", "admission_id"),
-        opens=pl.min_horizontal("admittime", "edregtime", "time_zero") - timedelta(days=1),
-        closes=pl.max_horizontal("dischtime", "ended_at"),
-    )
 
     no_text = pl.lit(None, pl.String)
     outputs = load("outputevents").with_columns(valuenum="value", value=no_text)
-    limit = pl.col("value").str.extract(_BEYOND_RANGE).cast(pl.Float64)
-    labs = load("labevents").with_columns(pl.col("valuenum").fill_null(limit))
+    # There is no specimen id, but a blood gas's results share their time.
+    labs = tables.lab_readings(load("labevents"), ["patient_id", "charttime"], losses)
     volumes = carevue_inputs.filter(pl.col("amountuom").str.to_lowercase().is_in(["ml", "cc"]))
     readings = [
         *_from_both_systems(chart, "chartevents", losses),
         *_from_both_systems(outputs, "outputevents", losses),
-        # There is no specimen id, but a blood gas's results share their time.
-        admission_by_time(tables.lab_readings(labs, ["patient_id", "charttime"], losses), spans),
+        admission_by_time(labs, _spans(stays, tables.BEFORE_ADMISSION)),
         tables.item_readings(volumes.with_columns(valuenum="amount", value=no_text), "inputevents_cv", losses, ITEMS),
         tables.fluid_readings(inputs),
     ]
@@ -160,12 +151,13 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
         carevue_infusions(carevue_inputs, losses),
     ]
     micro = load("microbiologyevents").with_columns(specimen=pl.struct("chartdate", "charttime", "spec_type_desc"))
+    cultures = tables.cultures(micro, ["specimen"]).drop("specimen")
     return assemble(
         name,
         stays,
         pl.concat(readings, how="diagonal_relaxed"),
         pl.concat(drugs, how="diagonal_relaxed"),
-        admission_by_time(tables.cultures(micro, ["specimen"]).drop("specimen"), spans),
+        admission_by_time(cultures, _spans(stays, tables.CULTURES_BEFORE_ADMISSION)),
         load("diagnoses_icd").select("admission_id", system=pl.lit("icd9"), code="icd9_code"),
         losses,
     )
@@ -187,6 +179,14 @@ def _stays(icu: pl.DataFrame, admissions: pl.DataFrame, patients: pl.DataFrame) 
         disposition=pl.coalesce(died, "discharge_location"),
         age=age.clip(upper_bound=TOP_CODED_AGE),
         age_top_coded=age >= TOP_CODED_AGE,
+    )
+
+
+def _spans(stays: pl.DataFrame, before: timedelta) -> pl.DataFrame:
+    return stays.select(
+        *("patient_id", "admission_id"),
+        opens=pl.min_horizontal("admittime", "edregtime", "time_zero") - before,
+        closes=pl.max_horizontal("dischtime", "ended_at"),
     )
 
 

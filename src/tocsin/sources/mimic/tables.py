@@ -1,5 +1,7 @@
 """The tables that MIMIC-III and MIMIC-IV share, once their ids are `patient_id` and `admission_id`."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from tocsin.cohort.tables import TIME
@@ -7,6 +9,15 @@ from tocsin.dictionary.items import item_file, map_items
 from tocsin.sources.assemble import Loss
 
 ITEMS = "mimic_iv"
+
+# Results from the emergency department, or a clinic just before, often name no admission.
+BEFORE_ADMISSION = timedelta(hours=24)
+
+# A culture shows suspicion for three days, counted from its midnight if it has only a date.
+CULTURES_BEFORE_ADMISSION = timedelta(days=4)
+
+# A result beyond the analyser's range has no number of its own, and is taken at the limit.
+_BEYOND_RANGE = r"(?i)^(?:[<>]|less than|greater than)\s*(\d*\.?\d+)$"
 
 _ARTERIAL_ONLY = ["pao2", "paco2", "sao2"]
 
@@ -29,7 +40,9 @@ def lab_readings(labs: pl.DataFrame, specimen: list[str], losses: list[Loss]) ->
     """The same for laboratory results. The `specimen` columns tell which rows are from one tube."""
     gas = item_file(ITEMS)["gas_specimen"]
     says_artery = pl.col("itemid").is_in(gas["items"]) & pl.col("value").is_in(gas["arterial"])
-    readings = item_readings(labs.with_columns(arterial=says_artery.any().over(specimen)), "labevents", losses)
+    limit = pl.col("value").str.extract(_BEYOND_RANGE).cast(pl.Float64, strict=False)
+    labs = labs.with_columns(pl.col("valuenum").fill_null(limit), arterial=says_artery.any().over(specimen))
+    readings = item_readings(labs, "labevents", losses)
     is_venous = pl.col("variable").is_in(_ARTERIAL_ONLY) & ~pl.col("arterial")
     losses.append(("blood gases", "not known to be arterial", readings.select(is_venous.sum()).item()))
     return readings.filter(~is_venous)
