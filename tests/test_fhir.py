@@ -263,6 +263,12 @@ def test_a_damaged_archive_in_a_folder_is_not_passed_over(write):
         api.inspect(write(ndjson(ADMISSION), "bulk/Patient.ndjson").parent)
 
 
+def test_a_birth_date_that_cannot_be_read_is_counted(read):
+    found = read(ADMISSION[0] | {"birthDate": "01/03/1950"}, observation("o", 2))
+    assert found.stays.select("sex", "age").rows() == [("male", None)]
+    assert losses(found) == {("birthDate", "not a valid date"): 1}
+
+
 def test_a_setting_that_would_do_nothing_is_refused(read):
     with pytest.raises(InputError, match="--lab-delay does not apply"):
         read(*ADMISSION, lab_delay=30)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 
 from tocsin.wire.records import MalformedError
 
@@ -67,6 +68,7 @@ def birth_date(text: str | None) -> datetime | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def _parse(text: str) -> datetime:
     parts = _TIME.fullmatch(text)
     if parts is None or int(parts[1]) not in _YEARS:

@@ -66,6 +66,7 @@ def growth_in(result: Concept) -> bool | None:
     return False if "negative" in kinds else True if "positive" in kinds else None
 
 
+@lru_cache(maxsize=10_000)
 def unit_of(*spellings: str | None) -> str | None:
     """The first spelling that the dictionary knows, or else the first, so that the value is rejected."""
     written = [listed_under(spelling, "mdc_units") or spelling for spelling in spellings if spelling]

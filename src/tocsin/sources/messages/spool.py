@@ -17,7 +17,7 @@ from tocsin.sources.staging import Staged
 from tocsin.wire.records import Name, NotUnderstood, Record
 
 BATCH_ROWS = 50_000
-RECORDS_PER_SHARD = 400_000
+RECORDS_PER_SHARD = 100_000
 
 # Past this, the codes are ids or damage, and no longer a list that anyone would map.
 _MAX_LISTED = 20_000

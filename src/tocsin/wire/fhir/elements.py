@@ -11,12 +11,17 @@ from tocsin.wire.readings import Site, Value, number_in
 from tocsin.wire.records import MalformedError
 
 _MAX_TEXT = 500
+_PLAIN = (str, int, float)
 
 
 def each(node: Any, path: str) -> list[Any]:
     """All that is at a dotted path, going through lists."""
+    names = path.split(".")
+    # Most of what is asked for is absent.
+    if not isinstance(node, dict) or names[0] not in node:
+        return []
     nodes = [node]
-    for name in path.split("."):
+    for name in names:
         children = []
         for parent in nodes:
             child = parent.get(name) if isinstance(parent, dict) else None
@@ -33,7 +38,7 @@ def text(node: Any, *paths: str) -> str | None:
     """The first plain value at any of the paths."""
     for path in paths:
         for found in each(node, path):
-            if isinstance(found, str | int | float) and (written := str(found).strip()[:_MAX_TEXT]):
+            if isinstance(found, _PLAIN) and (written := str(found).strip()[:_MAX_TEXT]):
                 # JSON can spell half of a character, which no table can hold.
                 return written if written.isascii() else written.encode(errors="replace").decode()
     return None

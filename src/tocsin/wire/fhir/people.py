@@ -22,11 +22,14 @@ _ROOM_OR_BED = ("ro", "bd")
 
 def patient(resource: Resource) -> Iterator[Record]:
     key, known_at = _own_key(resource), resource.updated_at
+    born = birth_date(resource.text("birthDate"))
+    if born is None and resource.text("birthDate"):
+        yield NotUnderstood("birthDate", "not a valid date")
     yield Patient(
         key,
         known_at,
         shown_id=_mimic_id(resource)[0],
-        born=birth_date(resource.text("birthDate")),
+        born=born,
         died_at=resource.time("deceasedDateTime"),
         sex=resource.text("gender"),
         race=_us_core(resource, "race"),

@@ -38,11 +38,14 @@ def _record_number(segment: Segment, field: int) -> int:
 
 def patient(group: Group, event: str) -> Iterator[Record]:
     pid, merge = group.first("PID"), group.first("MRG")
+    born = birth_date(pid.text(7))
+    if born is None and pid.text(7):
+        yield NotUnderstood("PID-7", "not a valid date")
     yield Patient(
         group.patient,
         group.sent_at,
         issuer=pid.text(3, 4, _record_number(pid, 3)),
-        born=birth_date(pid.text(7)),
+        born=born,
         died_at=None if pid.text(30) == "N" else group.time("PID-29"),
         sex=pid.text(8),
         race=name_of(pid.concept(10)),
