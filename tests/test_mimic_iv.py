@@ -86,7 +86,7 @@ def test_shuffled_rows_give_the_same_labels_and_scores(cohort, copy):
 
 def test_a_missing_table_is_named_with_what_it_costs(copy, tocsin):
     (copy / "hosp/microbiologyevents.csv.gz").unlink()
-    assert "microbiologyevents is missing, so there is nothing on cultures" in tocsin("inspect", copy).stdout
+    assert "nothing on cultures, since microbiologyevents is missing" in tocsin("inspect", copy).stdout
     done = tocsin("label", copy, "-o", "labels.csv")
     assert done.returncode == 2
     assert "microbiologyevents is missing" in done.stderr

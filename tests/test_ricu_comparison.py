@@ -174,7 +174,7 @@ def test_mimic_labels_differ_as_the_page_says(label, reference):
 
 
 def test_eicu_labels_with_cultures_are_refused_as_the_page_says(label, reference):
-    with pytest.raises(InputError, match=r"no site with both blood cultures and intravenous.*sepsis3-antibiotics"):
+    with pytest.raises(InputError, match=r"no site with all of blood cultures, intravenous.*sepsis3-antibiotics"):
         label("eicu-demo", {"based_on": "sepsis3"})
     theirs = set(reference("eicu_demo_sep3_default.csv").to_series())
     assert f"ricu's default finds {len(theirs)} septic stay" in PAGE

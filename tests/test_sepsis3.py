@@ -140,3 +140,60 @@ def test_scores_carry_the_episode():
     hours = scores.select("onset_hour", "suspicion_hour", "culture_hour", "antibiotic_hour", "lactate_hour").unique()
     assert hours.rows() == [(12, 12, 12, 14, 13)]
     assert scores.filter(label=1)["hour"].min() == 6
+
+
+@pytest.mark.parametrize(("first", "step", "hour"), [(1, 25, 60), (5, 12, 29)])
+def test_a_gap_in_charting_is_no_rise(first, step, hour):
+    readings = [*every(1, 0, 200, "map", 85), *every(step, first, 200, "creatinine", 4)]
+    assert label([course(hour + 1)], [culture(hour)], readings)["septic"] is False
+
+
+def test_an_organ_first_assessed_late_was_normal_before():
+    assert label([course(18)], [culture(17)], [(20, "creatinine", 4)])["septic"] is True
+
+
+def test_no_measure_of_organ_function_is_never_no_sepsis():
+    with pytest.raises(api.InputError, match="no measures of organ function"):
+        label([course(10)], [culture(11)], every(1, 0, 200, "map", 60))
+
+
+@pytest.mark.parametrize(
+    ("name", "route"),
+    [
+        ("Ceftriaxone 2g OD", "IV"),
+        ("Meropenem as directed", "IV via saline lock"),
+        ("Vancomycin (dose by level)", None),
+    ],
+)
+def test_words_around_a_drug_do_not_hide_it(name, route):
+    assert label([course(10, name=name, route=route)], [culture(11, "BLOOD_CULTURE")])["septic"] is True
+
+
+def test_drugs_given_together_are_one_dose():
+    assert label([dose(10), dose(10.1, "Gentamicin")], [], definition="sepsis3-antibiotics")["septic"] is False
+
+
+def test_an_order_with_no_stop_leaves_the_stay_unlabelled():
+    assert label([dose(10, is_order=True)], [culture(11)])["septic"] is None
+
+
+def test_until_hides_what_came_later():
+    cohort = admission(failing_from(45), [course(30)], [culture(29)], hours=39)
+    assert api.score(cohort)["label"].max() == 1
+    assert "label" not in api.score(cohort, until="2026-03-15").columns
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("stay_id,onset\ns,2027-03-14 20:00", "7 days outside the stay"),
+        ("stay_id,sepsis,onset\ns,1,", "has no onset"),
+        ("stay_id,sepsis,onset\ns,0,2026-03-14 20:00", "is not septic"),
+        ("stay_id,onset,sepsis_onset\ns,2026-03-14 20:00,", "Remove one"),
+        ("stay_id,onset\ns,2026-03-14 20:00Z", "another clock"),
+        ("stay_id,onset\nt,2026-03-14 20:00", "none of its stays"),
+    ],
+)
+def test_a_wrong_file_of_labels_is_refused(write, content, cause):
+    with pytest.raises(api.InputError, match=rf"labels\.csv.*{cause}"):
+        api.score(admission(), labels=write(content, "labels.csv"))

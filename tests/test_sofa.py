@@ -93,3 +93,10 @@ def test_hourly_sofa_sees_a_result_only_once_it_is_known():
     table = sofa([(1, "platelets", 40, 3.5)], hours=6)
     assert table["sofa"].to_list() == [0, 0, 0, 3, 3, 3]
     assert table.filter(pl.col("hour") == 4)["sofa_missing"].item() == "respiration, liver, cardiovascular, cns, renal"
+
+
+def test_values_are_paired_by_when_they_were_measured():
+    late_gas = [(1, "fio2", 0.21), (1, "ventilated", 1), (2, "pao2", 90, 3), (2.5, "fio2", 1.0)]
+    assert sofa(late_gas, hours=4)["sofa_respiration"].to_list() == [None, None, 0, 0]
+    parts = [(2, "gcs_eye", 2, 2.1), (2, "gcs_verbal", 2, 2.2), (2, "gcs_motor", 4, 3.3)]
+    assert sofa(parts, hours=4)["sofa_cns"].to_list() == [None, None, None, 3]

@@ -6,6 +6,7 @@ from typing import Unpack
 import polars as pl
 
 from tocsin.api.arguments import Data, Location, check_table_output, read
+from tocsin.api.losses import reporting_losses
 from tocsin.clinical.sepsis.definition import DEFAULT_DEFINITION, load_definition
 from tocsin.clinical.sepsis.labelling import label_cohort
 from tocsin.clinical.sepsis.review import Agreement, agreement, review_sheet
@@ -37,7 +38,8 @@ def label(
     if review and output is not None and Path(output).exists():
         raise InputError(f"{output}: exists, and may hold a reviewer's work. Choose another name, or use --reviewed.")
     cohort = read(data, reading)
-    table = label_cohort(cohort, settings)
+    with reporting_losses(cohort) as counted:
+        table = label_cohort(counted, settings)
     table = cohort.with_zone(review_sheet(_with_stays(table, cohort), review, seed) if review else table)
     if output is not None:
         write_table(table, Path(output))
@@ -49,7 +51,9 @@ def review_agreement(
 ) -> Agreement:
     """How far the labels agree with a review sheet that has been filled in."""
     settings, cohort = load_definition(definition or DEFAULT_DEFINITION), read(data, reading)
-    return agreement(_with_stays(label_cohort(cohort, settings), cohort), sheet, ReadSettings(**reading))
+    return agreement(
+        _with_stays(label_cohort(cohort, settings), cohort), sheet, cohort.provenance.clock, ReadSettings(**reading)
+    )
 
 
 def _with_stays(labels: pl.DataFrame, cohort: Cohort) -> pl.DataFrame:

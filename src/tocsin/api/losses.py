@@ -1,7 +1,8 @@
 """Nothing is left out in silence: work on a source logs what did not reach it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import polars as pl
@@ -16,10 +17,22 @@ _MAX_NAMED = 5
 log = logging.getLogger("tocsin")
 
 
+@contextmanager
+def reporting_losses(cohort: Cohort) -> Iterator[Cohort]:
+    """Yields the cohort for one pass, and counts as its shards go by."""
+    changes: list[pl.DataFrame] = []
+
+    def count(shard: Shard) -> Shard:
+        changes.append(shard_changes(shard))
+        return shard
+
+    yield cohort.then(count)
+    _report(total_changes(changes))
+
+
 def map_reporting_losses(cohort: Cohort, stage: Callable[[Shard], Result], description: str) -> list[Result]:
-    results, changes = zip(*cohort.map(lambda shard: (stage(shard), shard_changes(shard)), description), strict=True)
-    _report(total_changes(list(changes)))
-    return list(results)
+    with reporting_losses(cohort) as counted:
+        return list(counted.map(stage, description))
 
 
 def _report(changes: pl.DataFrame) -> None:

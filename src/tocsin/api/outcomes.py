@@ -1,8 +1,9 @@
 """Where a cohort's outcomes come from: a file of labels, a definition, or the source itself."""
 
 import logging
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -10,8 +11,8 @@ from tocsin.api.arguments import Data
 from tocsin.clinical.sepsis.definition import Definition
 from tocsin.clinical.sepsis.label_file import read_labels
 from tocsin.clinical.sepsis.labelling import label_cohort, with_labels
-from tocsin.cohort import Cohort, Shard
-from tocsin.cohort.hours import STAY_ENDS
+from tocsin.cohort import Cohort
+from tocsin.cohort.history import as_of
 from tocsin.errors import InputError
 from tocsin.sources import ReadOptions, ReadSettings
 
@@ -32,34 +33,36 @@ def by_definition(cohort: Cohort, definition: Definition) -> Cohort:
 
 
 def from_file(cohorts: list[Cohort], source: Data, reading: ReadOptions) -> list[Cohort]:
-    labelled, matched, total = [], 0, 0
+    labelled, ids = [], []
     for cohort in cohorts:
-        labels, name = read_labels(source, cohort.provenance.clock, ReadSettings(**reading))
-        stays = pl.concat(cohort.map(lambda shard: shard.stays["stay_id"], "Matching labels"))
-        matched, total = matched + int(stays.is_in(labels["stay_id"].implode()).sum()), total + len(stays)
+        labels, stays, name = read_labels(source, cohort, ReadSettings(**reading))
         labelled.append(with_labels(cohort, labels, "as given in a file of labels"))
+        ids.append(stays)
+    stays = pl.concat(ids)
+    matched = int(stays.is_in(labels["stay_id"].implode()).sum())
     if not matched:
         raise InputError(f'{name}: none of its stays is in the data, whose ids look like "{stays[0]}".')
-    if matched < total:
+    if matched < len(stays):
         log.warning(
-            "%s has no row for %d of %d stays, so their outcome counts as unknown.", name, total - matched, total
+            "%s has no row for %d of %d stays, whose outcome is then unknown.", name, len(stays) - matched, len(stays)
         )
+    if matched < labels.height:
+        log.warning("%d rows of %s are for stays that are not in use.", labels.height - matched, name)
     return labelled
 
 
-def ended_by(cohort: Cohort, until: date | str) -> Cohort:
-    """Only the stays that were over by the end of that day, so that nothing later is learned or scored."""
+def ended_by(cohort: Cohort, until: date | str, reading: ReadOptions) -> Cohort:
+    """The cohort as it stood at the end of that day, with only the stays that were over by then."""
     try:
         day = until if isinstance(until, date) else date.fromisoformat(until)
-    except ValueError as error:
+        moment = datetime.combine(day, time()) + timedelta(days=1)
+    except (ValueError, OverflowError) as error:
         raise InputError(f'--until must be a date such as 2026-03-14, not "{until}".') from error
     if cohort.provenance.clock == "offsets":
         raise InputError(f"{cohort.provenance.name}: has no real dates, so --until cannot apply.")
-    earlier = cohort.then(partial(_ended_before, moment=datetime.combine(day, time()) + timedelta(days=1)))
+    if zone := reading.get("timezone"):
+        moment = moment.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC).replace(tzinfo=None)
+    earlier = cohort.then(partial(as_of, moment=moment))
     if not any(earlier.map(lambda shard: shard.stays.height, "Reading")):
         raise InputError(f"{cohort.provenance.name}: no stay had ended by {day}.")
     return earlier
-
-
-def _ended_before(shard: Shard, moment: datetime) -> Shard:
-    return shard.with_stays(shard.stays.filter(moment >= STAY_ENDS))

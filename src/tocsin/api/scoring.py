@@ -64,7 +64,7 @@ def training_data(
     check_choice("--preset", recipe.preset, PRESETS)
     check_outcome_options(definition, labels, recipe.horizon_hours)
     settings = load_definition(definition or DEFAULT_DEFINITION)
-    cohorts = [ended_by(cohort, until) if until else cohort for cohort in read_several(data, reading)]
+    cohorts = [ended_by(cohort, until, reading) if until else cohort for cohort in read_several(data, reading)]
     if labels is not None:
         return from_file(cohorts, labels, reading), recipe
     if definition is None and all(cohort.provenance.definition for cohort in cohorts):
@@ -97,7 +97,7 @@ def score(
     settings = None if definition is None else load_definition(definition)
     cohort = read(data, reading)
     if until:
-        cohort = ended_by(cohort, until)
+        cohort = ended_by(cohort, until, reading)
     if labels is not None:
         (cohort,) = from_file([cohort], labels, reading)
     elif settings:
@@ -114,11 +114,12 @@ def score(
 
 def _labelled_if_possible(cohort: Cohort, model: Model) -> Cohort:
     """By the definition that the model was trained with, if tocsin made its labels."""
-    if cohort.provenance.missing.keys() >= {"cultures", "antibiotics"}:
-        return cohort
     settings = (
         definition_from(model.definition, model.model_id) if model.definition else load_definition(DEFAULT_DEFINITION)
     )
+    # Most exports plainly cannot be labelled, and trying would take as long as scoring.
+    if any(need.split()[-1] in cohort.provenance.missing for need in settings.needs):
+        return cohort
     with contextlib.suppress(CannotLabel):
         cohort = by_definition(cohort, settings)
         log.warning("Outcomes are by %s. --definition or --labels chooses others.", settings.name)

@@ -82,7 +82,7 @@ def _study_definitions(
     cohort, *others = read_several(data, reading)
     if others:
         raise InputError("study definitions compares labels within one source. Give only one.")
-    result = compare_definitions(ended_by(cohort, until) if until else cohort, definitions)
+    result = compare_definitions(ended_by(cohort, until, reading) if until else cohort, definitions)
     if output is not None:
         write_table(result.pairs, Path(output))
     return result

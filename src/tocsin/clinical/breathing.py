@@ -1,4 +1,4 @@
-"""Ventilation and oxygenation, from a frame of values with `admission_id`, `variable`, `time` and `value`."""
+"""Ventilation and oxygenation, from values with `admission_id`, `variable`, `time`, `known_at` and `value`."""
 
 from datetime import timedelta
 
@@ -11,9 +11,11 @@ _FIO2_LAPSES = timedelta(hours=4)
 
 
 def charted(values: pl.DataFrame, variable: str) -> pl.DataFrame:
-    """`admission_id`, `time` and a column named after the variable, in order of time. Of two at once, the higher."""
+    """`admission_id`, `time`, the variable and `<variable>_known_at`, by time. Of two at once, the higher."""
     rows = values.filter(pl.col("variable") == variable).group_by("admission_id", "time")
-    return rows.agg(pl.col("value").max().alias(variable)).sort("time")
+    return rows.agg(pl.col("value").max().alias(variable), pl.col("known_at").max().alias(f"{variable}_known_at")).sort(
+        "time"
+    )
 
 
 def with_latest(rows: pl.DataFrame, earlier: pl.DataFrame, within: timedelta | None) -> pl.DataFrame:

@@ -26,4 +26,4 @@ def ingredient_named(text: str) -> str | None:
 def _names() -> re.Pattern[str]:
     # An assay of a drug's level is not a dose of it.
     names = "|".join(map(re.escape, sorted(_INGREDIENTS, key=len, reverse=True)))
-    return re.compile(rf"(?<![a-z])({names})(?!.*\b(?:level|trough)\b)")
+    return re.compile(rf"(?<![a-z])({names})(?![a-z]*\W*(?:random |peak )?(?:level|trough)\b)")

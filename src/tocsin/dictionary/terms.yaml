@@ -2,7 +2,8 @@
 # in any case. The first that is found wins.
 
 route:
-  local: '\b(tp|td|top|topical\w*|transdermal|o[usd]|a[usd]|eyes?|ears?|otic|ophth\w*|nu|nas|nasal|ih|inh\w*|neb\w*|vg|vaginal|irr\w*|dwell|lock|cream|oint\w*|gel|lotion|desensiti\w*|intravitreal|intrathecal|lidocaine|bupivacaine|racemic)\b'
+  # Short forms count only alone: within a drug's name, OD is once daily and not the right eye.
+  local: '^(tp|td|top|o[usd]|a[usd]|nu|nas|ih|vg|irr|lock)$|\b(topical\w*|transdermal|eyes?|ears?|otic|ophth\w*|nasal|inh|inhal\w*|neb|nebs|nebul\w*|vaginal|irrig\w*|dwell|cream|oint\w*|gel|lotion|desensiti\w*|intravitreal|intrathecal|racemic)\b|(mycin|micin|antibiotic|catheter)\b.*\block\b|caine.*epineph|epineph.*caine'
   intravenous: '\b(iv\w{0,2}|i\.v|intraven\w*|drip|infusion|piggyback|pb|central line)\b'
   intramuscular: '\b(im|i\.m|intramusc\w*)\b'
   enteral: '\b(po|p\.o|oral\w*|mouth|ng\w?|og|peg|pr|rectal\w*|enema|enteral|nasogastric|tube|tabs?|tablets?|caps?|capsules?)\b'
@@ -10,8 +11,8 @@ route:
 
 specimen:
   # Tests on blood that are no culture, and other fluids sent in blood culture bottles.
-  other: 'serolog|antibod|antigen|immunolog|\b(ebv|cmv|toxo|lyme|malaria)\b|stem cell|fluid received|post-?mortem'
-  blood: '\b(blood|bld[avc]?|bcx|bc|venipuncture)\b|^(600-7|17928-3|17934-1)$'
+  other: 'urine|stool|sputum|occult|serolog|antibod|antigen|immunolog|\b(ebv|cmv|toxo|lyme|malaria)\b|stem cell|fluid received|post-?mortem'
+  blood: 'blood.?c[ux]|\b(blood|bld[avc]?|bcx|bc|venipuncture)\b|^(600-7|17928-3|17934-1)$'
 
 disposition:
   hospice: 'hospice|comfort care|palliative'

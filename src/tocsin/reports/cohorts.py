@@ -17,7 +17,12 @@ def describe_cohort(account: Account) -> str:
 
 def show_account(account: Account) -> None:
     say(describe_cohort(account), *account.provenance.notes)
-    say(*(f"{table} is missing, so there is nothing on {what}." for what, table in account.provenance.missing.items()))
+    say(
+        *(
+            f"There is nothing on {what}, since {table} is missing."
+            for what, table in account.provenance.missing.items()
+        )
+    )
     if account.drugs or account.cultures or account.diagnoses:
         say(f"{account.drugs:,} drug records, {account.cultures:,} cultures and {account.diagnoses:,} diagnoses.")
     coverage = [

@@ -12,7 +12,16 @@ from tocsin.cohort import Shard
 from tocsin.dictionary.files import read_beside, read_users_yaml
 from tocsin.errors import InputError, describe_faults
 
-Need = Literal["cultures", "blood cultures", "antibiotics", "intravenous antibiotics", "diagnoses", "fluids"]
+Need = Literal[
+    "cultures",
+    "blood cultures",
+    "antibiotics",
+    "intravenous antibiotics",
+    "diagnoses",
+    "fluids",
+    "vital signs",
+    "measures of organ function",
+]
 
 DEFAULT_DEFINITION = "sepsis3"
 

@@ -1,66 +1,42 @@
 """Labels from a user's file: what `tocsin label` wrote, perhaps corrected, or a site's own list of onsets."""
 
-from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
 
-from tocsin.cohort.cohort import Clock
-from tocsin.cohort.tables import LABELS, TIME, conform
-from tocsin.dictionary import plain
+from tocsin.clinical.sepsis.sheets import read_sheet
+from tocsin.cohort import Cohort
+from tocsin.cohort.hours import STAY_ENDS
+from tocsin.cohort.tables import LABELS, conform
 from tocsin.errors import InputError
 from tocsin.sources import ReadSettings
-from tocsin.sources.cells import as_flag, as_id, filled
-from tocsin.sources.export.times import read_times
-from tocsin.sources.tables import read_table
 
-_COLUMNS = {plain(name): name for name in LABELS} | dict.fromkeys(["onsettime", "sepsisonset"], "onset")
+_OTHER_NAMES = {"onset_time": "onset", "sepsis_onset": "onset", "sepsis": "septic", "label": "septic"}
+
+# An onset further than this from its stay is a slip, or belongs to another stay.
+_NEAR = timedelta(days=7)
+
+_SEPTIC, _ONSET = pl.col("septic"), pl.col("onset")
 
 
-def read_labels(source: Any, clock: Clock, settings: ReadSettings) -> tuple[pl.DataFrame, str]:
-    """The labels, and the name to use for them in messages."""
-    table, name = read_table(source, _known_names)
-    found = {_COLUMNS[plain(column)]: column for column in table.columns if plain(column) in _COLUMNS}
-    if lacking := [column for column in ("stay_id", "onset") if column not in found]:
-        raise InputError(f"{name}: there is no {' and no '.join(lacking)} column. Onset is blank without sepsis.")
+def read_labels(source: Any, cohort: Cohort, settings: ReadSettings) -> tuple[pl.DataFrame, pl.Series, str]:
+    """The labels, the ids of the cohort's stays, and the name to use for the file in messages."""
+    sheet, name = read_sheet(source, LABELS, _OTHER_NAMES, cohort.provenance.clock, settings)
+    if "onset" not in sheet:
+        raise InputError(f"{name}: there is no onset column. It holds the time of onset, or is blank without sepsis.")
+    has_onset = _ONSET.is_not_null()
+    septic = pl.coalesce("septic", pl.when(has_onset).then(True)) if "septic" in sheet else has_onset
+    labels = conform(sheet.with_columns(septic=septic), LABELS)
 
-    columns = [as_id(table[found.pop("stay_id")]).alias("stay_id")]
-    for role, column in found.items():
-        if not (text := table.select(filled(column)).to_series()).count():
-            columns.append(text.cast(LABELS[role]).alias(role) if LABELS[role] == TIME else as_flag(text).alias(role))
-        elif LABELS[role] == TIME:
-            columns.append(_times(table[column], name, clock, settings).alias(role))
-        elif (flags := as_flag(text)).count() == text.count():
-            columns.append(flags.alias(role))
-        else:
-            raise InputError(f'{name}, column "{column}": must be true, false or blank.')
-    labels = pl.DataFrame(columns).drop_nulls("stay_id")
-    if "septic" not in labels:
-        labels = labels.with_columns(septic=pl.col("onset").is_not_null())
-    # A reviewer who changes septic to false need not clear the rest of the row.
-    labels = conform(labels, LABELS).with_columns(pl.when("septic").then(pl.exclude("stay_id", "septic"))).unique()
-
+    stays = pl.concat(cohort.map(lambda shard: shard.stays.select("stay_id", "time_zero", ends=STAY_ENDS), "Reading"))
+    is_early = (pl.col("time_zero") - _ONSET > _NEAR) & ~pl.col("present_on_admission").fill_null(False)
     faults = {
-        "appears twice": pl.col("stay_id").is_duplicated(),
-        "is septic but has no onset": pl.col("septic") & pl.col("onset").is_null(),
+        "is septic but has no onset": _SEPTIC & ~has_onset,
+        "has an onset but is not septic. Clear the onset if so": ~_SEPTIC & has_onset,
+        f"has an onset over {_NEAR.days} days outside the stay": is_early | (_ONSET - pl.col("ends") > _NEAR),
     }
     for fault, is_faulty in faults.items():
-        if (stay := labels.filter(is_faulty)["stay_id"].min()) is not None:
+        if (stay := labels.join(stays, on="stay_id").filter(is_faulty)["stay_id"].min()) is not None:
             raise InputError(f'{name}: stay "{stay!s}" {fault}.')
-    return labels, name
-
-
-def _known_names(cells: Sequence[str]) -> int:
-    return sum(plain(cell) in _COLUMNS for cell in cells)
-
-
-def _times(column: pl.Series, name: str, clock: Clock, settings: ReadSettings) -> pl.Series:
-    times = read_times(column, name, settings)
-    if times.date_only is not None and times.date_only.filter(times.values.is_not_null()).all():
-        raise InputError(f'{name}, column "{column.name}": has dates but no time of day.')
-    if (times.clock == "utc") != (clock == "utc") or (times.clock == "offsets" and clock != "offsets"):
-        raise InputError(
-            f'{name}, column "{column.name}": its times are on another clock ({times.clock}) than the data\'s '
-            f"({clock}). Write both with a zone, or both without."
-        )
-    return times.values
+    return labels, stays["stay_id"], name

@@ -15,6 +15,10 @@ from tocsin.errors import InputError
 # Under this share of stays, it is likelier that the export is incomplete than that nobody was tested.
 _SCANT = 0.05
 
+# What can give SOFA two points, besides an infusion; and the parts of a source that hold such things.
+_ORGAN_FUNCTION = ["pao2", "platelets", "bilirubin", "creatinine", "gcs", "gcs_motor", "urine_output"]
+_ORGAN_TABLES = ("laboratory results", "vital signs", "urine output", "vasopressors")
+
 log = logging.getLogger("tocsin")
 
 
@@ -34,6 +38,9 @@ def label_by_each(cohort: Cohort, definitions: list[Definition]) -> list[pl.Data
     """In one pass over the cohort."""
     coverage, *tables = zip(*cohort.map(partial(_label_shard, definitions=definitions), "Labelling"), strict=True)
     has = pl.concat(coverage)
+    for holds, table in cohort.provenance.missing.items():
+        if holds.startswith(_ORGAN_TABLES):
+            log.warning("%s is missing. With no %s, some organ dysfunction and so some sepsis is missed.", table, holds)
     return [
         _refusal(cohort, definition, has) or _where_recorded(pl.concat(parts), definition, has)
         for definition, parts in zip(definitions, tables, strict=True)
@@ -52,6 +59,10 @@ def _attach(shard: Shard, labels: pl.DataFrame) -> Shard:
 
 def _label_shard(shard: Shard, definitions: list[Definition]) -> list[pl.DataFrame]:
     """Which of the needs each stay's admission has, and then each definition's labels."""
+    organs = shard.events.filter(pl.col("variable").is_in(_ORGAN_FUNCTION))
+    infusions = shard.drugs.filter(
+        pl.col("drug_class").is_in(["vasopressor", "inotrope"]), ~pl.col("is_order").fill_null(False)
+    )
     holding: dict[Need, pl.DataFrame] = {
         "cultures": shard.cultures,
         "blood cultures": shard.cultures.filter(specimen="blood"),
@@ -59,6 +70,8 @@ def _label_shard(shard: Shard, definitions: list[Definition]) -> list[pl.DataFra
         "intravenous antibiotics": antibiotics(shard.drugs, "intravenous"),
         "diagnoses": shard.diagnoses.filter(pl.col("system").str.starts_with("icd")),
         "fluids": shard.events.filter(pl.col("variable") == "fluid_intake"),
+        "vital signs": shard.events.filter(pl.col("variable") == "heart_rate"),
+        "measures of organ function": pl.concat(rows.select("admission_id") for rows in (organs, infusions)),
     }
     has = {
         need: pl.col("admission_id").is_in(rows["admission_id"].unique().implode()) for need, rows in holding.items()
@@ -71,9 +84,10 @@ def _refusal(cohort: Cohort, definition: Definition, has: pl.DataFrame) -> Canno
     lacking = [need for need in definition.needs if not has[need].any()]
     if has.group_by("site").agg(pl.col(definition.needs).any()).filter(pl.all_horizontal(definition.needs)).height:
         return None
-    lack = f"no {' and no '.join(lacking)}" if lacking else f"no site with both {' and '.join(definition.needs)}"
+    lack = f"no {' and no '.join(lacking)}" if lacking else f"no site with all of {', '.join(definition.needs)}"
     lacking = lacking or list(definition.needs)
-    tables = [table for holds, table in source.missing.items() if any(need.split()[-1] in holds for need in lacking)]
+    words = [need.split()[-1].replace("function", "laboratory") for need in lacking]
+    tables = [table for holds, table in source.missing.items() if any(word in holds for word in words)]
     message = f"{source.name}: has {lack}"
     message += f" ({', '.join(dict.fromkeys(tables))} is missing)" if tables else ""
     message += f", so {definition.name} cannot tell who had sepsis."

@@ -5,14 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from tocsin.clinical.sepsis.sheets import read_sheet
+from tocsin.cohort.cohort import Clock
 from tocsin.cohort.splits import draw
-from tocsin.cohort.tables import TIME
-from tocsin.dictionary import plain
+from tocsin.cohort.tables import TIME, conform
 from tocsin.errors import InputError
 from tocsin.sources import ReadSettings
-from tocsin.sources.cells import as_flag, as_id, filled
-from tocsin.sources.export.times import read_times
-from tocsin.sources.tables import read_table
 
 _VERDICT, _ONSET = "reviewer_septic", "reviewer_onset"
 
@@ -51,14 +49,16 @@ def review_sheet(labels: pl.DataFrame, size: int, seed: int) -> pl.DataFrame:
     `labels` also has each stay's `patient_id`, `time_zero`, `ended_at` and `had_antibiotics`.
     """
     stays = labels.with_columns(draw(labels["stay_id"], seed), stratum=_STRATUM).sort("draw")
-    chosen = stays.sort(pl.int_range(pl.len()).over("stratum"), "draw").head(size)
+    chosen = stays.sort(pl.int_range(pl.len()).over("stratum"), "draw").head(min(size, stays.height))
     blank = dict.fromkeys([_VERDICT, _ONSET, "reviewer_comment"], pl.lit(None, pl.String))
     shuffled = chosen.sort(draw(chosen["stay_id"], seed + 1))
     return shuffled.select("stay_id", "patient_id", arrived="time_zero", left="ended_at", **blank)
 
 
-def agreement(labels: pl.DataFrame, sheet: Any, settings: ReadSettings) -> Agreement:
-    stays = labels.with_columns(stratum=_STRATUM).join(_verdicts(sheet, labels, settings), on="stay_id", how="left")
+def agreement(labels: pl.DataFrame, sheet: Any, clock: Clock, settings: ReadSettings) -> Agreement:
+    stays = labels.with_columns(stratum=_STRATUM).join(
+        _verdicts(sheet, labels, clock, settings), on="stay_id", how="left"
+    )
     verdict, septic = pl.col(_VERDICT), pl.col("septic")
     strata = stays.group_by("stratum").agg(
         pl.len().alias("stays"), septic.first(), reviewed=verdict.count(), reviewer_septic=verdict.sum()
@@ -90,26 +90,12 @@ def agreement(labels: pl.DataFrame, sheet: Any, settings: ReadSettings) -> Agree
     )
 
 
-def _verdicts(sheet: Any, labels: pl.DataFrame, settings: ReadSettings) -> pl.DataFrame:
-    names = {plain(name): name for name in ("stay_id", _VERDICT, _ONSET)}
-    table, name = read_table(sheet, lambda cells: sum(plain(cell) in names for cell in cells))
-    table = table.rename(lambda column: names.get(plain(column), column))
-    if not {"stay_id", _VERDICT} <= set(table.columns):
-        raise InputError(f"{name}: is not a review sheet, since it lacks stay_id or {_VERDICT}.")
-    text = table.select(
-        filled(_VERDICT).str.to_lowercase().replace({"y": "yes", "n": "no", "unsure": None})
-    ).to_series()
-    verdicts = pl.DataFrame([as_id(table["stay_id"]), as_flag(text)])
-    if verdicts[_VERDICT].count() < text.count() or not text.count():
+def _verdicts(sheet: Any, labels: pl.DataFrame, clock: Clock, settings: ReadSettings) -> pl.DataFrame:
+    schema = pl.Schema({"stay_id": pl.String(), _VERDICT: pl.Boolean(), _ONSET: TIME})
+    found, name = read_sheet(sheet, schema, {}, clock, settings)
+    verdicts = conform(found, schema).drop_nulls(_VERDICT)
+    if verdicts.is_empty():
         raise InputError(f'{name}, column "{_VERDICT}": fill it in with yes, no or unsure.')
-    has_onsets = _ONSET in table and table.select(filled(_ONSET).count()).item()
-    onsets = read_times(table[_ONSET], name, settings).values if has_onsets else None
-    verdicts = verdicts.with_columns(pl.lit(onsets).cast(TIME).alias(_ONSET)).drop_nulls(_VERDICT).unique()
-    ids = verdicts["stay_id"]
-    for fault, faulty in {
-        "is not in the data": ~ids.is_in(labels["stay_id"].implode()),
-        "appears twice": ids.is_duplicated(),
-    }.items():
-        if faulty.fill_null(True).any():
-            raise InputError(f'{name}: stay "{ids.filter(faulty.fill_null(True))[0]}" {fault}.')
+    if (stay := verdicts.join(labels, on="stay_id", how="anti")["stay_id"].min()) is not None:
+        raise InputError(f'{name}: stay "{stay!s}" is not in the data.')
     return verdicts

@@ -22,17 +22,21 @@ class Settings(Sepsis3Choices, frozen=True):
         # Far enough back for a culture before arrival, whose antibiotic came in the stay.
         reach = self.antibiotic_within_hours + self.hours_before
         sofa = sofa_in_hindsight(shard, RULE_SETS[self.sofa_rules], reach, self.hours_after)
-        met = self._with_dysfunction(episodes, sofa)
+        assessed = sofa.filter(pl.any_horizontal(pl.col(ORGANS).is_not_null()))["stay_id"].unique()
+        judged = episodes.join(self._dysfunction(episodes, sofa), on=_EPISODE, how="left")
 
         times = ("suspicion_time", "sofa_time")
         onset = {"suspicion": _SUSPICION, "earlier": pl.min_horizontal(times), "later": pl.max_horizontal(times)}
         doubt = (
             pl.when(pl.col("course") == "unfinished")
-            .then(pl.lit("the data ends before the antibiotic course does"))
+            .then(pl.lit("the data does not show how long the antibiotic course ran"))
+            .when(~pl.col("stay_id").is_in(assessed.implode()))
+            .then(pl.lit("infection was suspected, but no organ of SOFA was ever assessed"))
             .when(~pl.col("in_window"))
             .then(pl.lit("arrived with organ dysfunction, under treatment for an infection suspected earlier"))
         )
-        met = met.with_columns(note=doubt, present_on_admission=pl.col("on_admission").any().over("stay_id"))
+        judged = judged.with_columns(note=doubt, present_on_admission=pl.col("on_admission").any().over("stay_id"))
+        met = judged.filter(pl.col("sofa_time").is_not_null() | pl.col("note").is_not_null())
         first = met.sort(
             pl.col("note").is_not_null(), "suspicion_time", "antibiotic_time", "culture_time", "antibiotic"
         ).unique("stay_id", keep="first")
@@ -56,12 +60,21 @@ class Settings(Sepsis3Choices, frozen=True):
             belongs = (pl.col("ended") >= _SUSPICION) & under_way
         return stays.join(suspicions(shard, self), on="admission_id").filter(belongs)
 
-    def _with_dysfunction(self, episodes: pl.DataFrame, sofa: pl.DataFrame) -> pl.DataFrame:
-        """The episodes that have organ dysfunction, each with the first hour that shows it."""
-        # Before anything was measured, SOFA is not 0 but unknown, and the first measurements are no rise.
-        has_begun = pl.any_horizontal(pl.col(ORGANS).is_not_null()).cum_max().over("stay_id")
-        hours = sofa.filter(has_begun).with_columns(pl.col(ORGANS).fill_null(0))
+    def _comparable(self, sofa: pl.DataFrame) -> pl.DataFrame:
+        """SOFA in which a gap in the charting of an organ cannot pass for a rise."""
+        is_early = pl.col("hour") <= self.baseline_hours
+        # An organ keeps its last points until it is assessed again, and came in with those of its first assessment.
+        steady = [
+            pl.coalesce(pl.col(organ).forward_fill(), pl.col(organ).filter(is_early).drop_nulls().first()).over(
+                "stay_id"
+            )
+            for organ in ORGANS
+        ]
+        return sofa.with_columns(steady).with_columns(sofa=pl.sum_horizontal(ORGANS))
 
+    def _dysfunction(self, episodes: pl.DataFrame, sofa: pl.DataFrame) -> pl.DataFrame:
+        """The episodes that have organ dysfunction, each with the first hour that shows it."""
+        hours = self._comparable(sofa) if self.sofa == "rise" else sofa
         admitted = pl.col("time_zero") + timedelta(hours=self.admission_hours)
         is_early = admitted >= _SUSPICION
         in_window = _END.is_between(
@@ -83,7 +96,7 @@ class Settings(Sepsis3Choices, frozen=True):
         is_already = is_early & (admitted >= _END) & (self.sofa_points <= _SOFA)
         has_risen = in_window & (_SOFA - pl.col("sofa_baseline") >= self.sofa_points)
         scoring = [pl.when(pl.col(organ) > 0).then(pl.format(f"{organ} {{}}", pl.col(organ))) for organ in ORGANS]
-        shown = (
+        return (
             window.filter(has_risen | is_already)
             .unique(_EPISODE, keep="first")
             .select(
@@ -95,5 +108,5 @@ class Settings(Sepsis3Choices, frozen=True):
                 in_window=in_window,
                 organs=pl.concat_str(scoring, separator=", ", ignore_nulls=True),
             )
+            .collect()
         )
-        return episodes.join(shown.collect(), on=_EPISODE)

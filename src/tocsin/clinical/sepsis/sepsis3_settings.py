@@ -38,6 +38,7 @@ class Sepsis3Choices(Definition, frozen=True):
     sofa: Literal["rise", "level"]
     sofa_points: int = Field(ge=1, le=24)
     rise_within_hours: Annotated[Hours, Field(ge=1)] | None
+    baseline_hours: Hours
     hours_before: Hours
     hours_after: Hours
 
@@ -48,4 +49,5 @@ class Sepsis3Choices(Definition, frozen=True):
     def needs(self) -> tuple[Need, ...]:
         antibiotics: Need = "intravenous antibiotics" if self.antibiotic_route == "intravenous" else "antibiotics"
         cultures: dict[str, tuple[Need, ...]] = {"blood": ("blood cultures",), "any": ("cultures",), "none": ()}
-        return (*cultures[self.culture], antibiotics)
+        clock: tuple[Need, ...] = ("vital signs",) if self.sofa_rules == "mimic-code" else ()
+        return (*cultures[self.culture], antibiotics, "measures of organ function", *clock)

@@ -42,6 +42,7 @@ def _starts(shard: Shard, choices: Sepsis3Choices) -> pl.DataFrame:
         "admission_id",
         "ingredient",
         antibiotic="name",
+        is_open_ended=pl.col("is_order").fill_null(False) & pl.col("stop").is_null(),
         antibiotic_time="start",
         last_given=pl.coalesce("stop", "start"),
     ).sort("admission_id", "antibiotic_time", "last_given", "antibiotic")
@@ -60,7 +61,10 @@ def _starts(shard: Shard, choices: Sepsis3Choices) -> pl.DataFrame:
     # A dose on the stroke of day 3 is in it, and an order that stops then is not.
     ends_with_a_dose = (_START.max() == _LAST.max()).over("number")
     days = pl.when(ends_with_a_dose).then(lasts // 24 + 1).otherwise((lasts / 24).ceil())
-    doses = pl.max_horizontal(_START.rank("dense", descending=True).over("number"), (lasts / _HOURS_PER_DOSE).ceil())
+    # An order and its own dose, or two drugs given together, are one dose.
+    is_another = (_START.diff() >= timedelta(hours=1)).fill_null(True)
+    later_doses = (is_another.sum() - is_another.cum_sum()).over("number")
+    doses = pl.max_horizontal(later_doses + 1, (lasts / _HOURS_PER_DOSE).ceil())
     is_complete = (days >= choices.course_days) & (lasts >= choices.course_hours) & (doses >= choices.course_doses)
 
     def runs_until(moment: str) -> pl.Expr:
@@ -72,7 +76,7 @@ def _starts(shard: Shard, choices: Sepsis3Choices) -> pl.DataFrame:
         .then(pl.lit("complete"))
         .when(is_cut_short | runs_until("comfort_care_at"))
         .then(pl.lit("cut short"))
-        .when(~pl.col("has_left") & runs_until("data_ends"))
+        .when((~pl.col("has_left") & runs_until("data_ends")) | pl.col("is_open_ended"))
         .then(pl.lit("unfinished"))
     )
     given = given.join(_endings(shard), on="admission_id", maintain_order="left").with_columns(course=course)

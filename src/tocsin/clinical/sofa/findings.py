@@ -1,6 +1,6 @@
 """What SOFA's bands are applied to, worked out from charted values.
 
-Every join here looks back in time and never forward, so a finding needs nothing later than its own `time`.
+Values are paired by when they were measured, and a finding is known once the last of its inputs is.
 """
 
 from datetime import timedelta
@@ -23,7 +23,7 @@ _URINE_COVERS_HOURS = (22, 30)
 
 
 def measured_findings(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """`admission_id`, `time`, `superseded_at`, `finding` and `value`, which is null if it could not be assessed."""
+    """`admission_id`, `time`, `known_at`, `superseded_at`, `finding` and `value`, which is null if unassessable."""
     direct = values.filter(pl.col("variable").is_in(["platelets", "bilirubin", "creatinine", "gcs"]))
     name = pl.when("ventilated").then(pl.lit("ratio_ventilated")).otherwise(pl.lit("ratio"))
     parts = [
@@ -33,7 +33,9 @@ def measured_findings(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         _coma_scores(values, rules).with_columns(finding=pl.lit("gcs")),
         _urine_per_day(values, rules).with_columns(finding=pl.lit("urine_per_day")),
     ]
-    return pl.concat(parts, how="diagonal_relaxed").select("admission_id", "time", "superseded_at", "finding", "value")
+    return pl.concat(parts, how="diagonal_relaxed").select(
+        "admission_id", "time", "superseded_at", "finding", "value", known_at=pl.max_horizontal("^.*known_at$")
+    )
 
 
 def _of(values: pl.DataFrame, *variables: str) -> pl.DataFrame:
@@ -58,7 +60,7 @@ def _ventilation_by(rules: Rules, values: pl.DataFrame) -> pl.DataFrame:
     ends = entries.filter(~pl.col("in_run") | pl.col("is_last")).with_columns(_TIME + timedelta(seconds=1), value=0.0)
     return pl.concat(
         [_of(values, "pao2", "fio2"), entries.filter("in_run").with_columns(value=1.0), ends], how="diagonal"
-    ).drop("ventilated")
+    ).drop("ventilated", "ventilated_known_at", "oxygen_flow_known_at")
 
 
 def _mean_pressures(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -79,6 +81,7 @@ def _coma_scores(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     verbal = pl.when((variable == "intubated").any()).then(0).otherwise(_VALUE.filter(variable == "gcs_verbal").max())
     assessments = rows.group_by("admission_id", "time").agg(
         pl.col("superseded_at").min(),
+        pl.col("known_at").max(),
         gcs_verbal=verbal,
         **{part: _VALUE.filter(variable == part).max() for part in ("gcs_eye", "gcs_motor")},
     )
@@ -99,7 +102,8 @@ def _coma_scores(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         ]
         return assessments.with_columns(value=pl.when(is_untestable).then(15).otherwise(pl.sum_horizontal(parts)))
 
-    scored = assessments.with_columns(**carried)
+    borrows = is_recent & pl.any_horizontal(pl.col(list(_NORMAL_GCS)).is_null())
+    scored = assessments.with_columns(**carried, earlier_known_at=pl.when(borrows).then(before(pl.col("known_at"))))
     scored = with_latest(scored, charted(values, "ventilated"), VENTILATION_LAPSES)
     # Many charts give a ventilated patient a verbal 1, or none, without saying why.
     is_silenced = (pl.col("gcs_verbal") == 0) | ((pl.col("ventilated") == 1) & (pl.col("gcs_verbal").fill_null(1) == 1))
@@ -116,6 +120,7 @@ def _urine_per_day(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .group_by("admission_id", "time")
         .agg(
             pl.col("superseded_at").min(),
+            pl.col("known_at").max(),
             value=pl.when(variable == "irrigant_in").then(-_VALUE).otherwise(_VALUE).sum(),
             irrigated=((variable != "urine_output") & (_VALUE > 0)).any().cast(pl.Int32),
         )
@@ -127,7 +132,10 @@ def _urine_per_day(values: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     since = pl.coalesce(_TIME.shift().over("admission_id"), began, _TIME)
     entries = entries.with_columns(covers=(_TIME - since).dt.total_seconds())
     days = entries.with_columns(
-        pl.col("value", "covers", "irrigated").rolling_sum_by("time", _URINE_WINDOW, closed="both").over("admission_id")
+        pl.col("value", "covers", "irrigated")
+        .rolling_sum_by("time", _URINE_WINDOW, closed="both")
+        .over("admission_id"),
+        pl.col("known_at").rolling_max_by("time", _URINE_WINDOW, closed="both").over("admission_id"),
     )
     hours = pl.col("covers") / 3600
     per_day = (_VALUE / hours * 24).round(6)

@@ -1,7 +1,5 @@
 """SOFA for each hour of each stay, by organ."""
 
-from datetime import timedelta
-
 import numpy as np
 import polars as pl
 
@@ -23,10 +21,8 @@ _TIME = pl.col("time")
 
 
 def sofa_as_known(shard: Shard) -> pl.DataFrame:
-    """For the stays' own hours, from what was known by the end of each. A result counts from when it was known."""
-    values = standing(shard.events).filter(pl.col("known_at") - _TIME < timedelta(hours=WINDOW_HOURS))
-    drugs = shard.drugs.with_columns(start=pl.max_horizontal("start", "known_at"))
-    return _sofa(shard.stays, values.with_columns(time="known_at"), drugs, RULE_SETS["tocsin"])
+    """For the stays' own hours, from what was known by the end of each."""
+    return _sofa(shard.stays, standing(shard.events), shard.drugs, RULE_SETS["tocsin"], as_known=True)
 
 
 def sofa_in_hindsight(shard: Shard, rules: Rules, hours_before: int, hours_after: int) -> pl.DataFrame:
@@ -69,7 +65,9 @@ def _on_the_clock(stays: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
     return stays.with_columns(time_zero=zero, first_hour=1, last_hour=hours + 1)
 
 
-def _sofa(stays: pl.DataFrame, values: pl.DataFrame, drugs: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def _sofa(
+    stays: pl.DataFrame, values: pl.DataFrame, drugs: pl.DataFrame, rules: Rules, as_known: bool = False
+) -> pl.DataFrame:
     """`stay_id`, `hour`, its `end_time`, each organ (null if not assessed), `sofa`, and which are `unassessable`."""
     spans = stays.select("admission_id", "time_zero", "first_hour", "last_hour").with_row_index("stay")
     hour = hour_of(_TIME)
@@ -86,8 +84,9 @@ def _sofa(stays: pl.DataFrame, values: pl.DataFrame, drugs: pl.DataFrame, rules:
     running = running.with_columns(finding="ingredient", value=pl.col("rate").fill_null(0), first=first, last=last)
 
     findings = pl.concat([measured, running], how="diagonal_relaxed").filter(pl.col("first") <= pl.col("last"))
+    known_from = hour_of(pl.max_horizontal("known_at", "weight_known_at")) if as_known else pl.col("first")
     findings = findings.with_columns(
-        first=pl.max_horizontal("first", "first_hour"),
+        first=pl.max_horizontal("first", "first_hour", known_from),
         last=pl.min_horizontal(pl.col("last") + WINDOW_HOURS - 1, hour_of(pl.col("superseded_at")) - 1, "last_hour"),
     ).filter(pl.col("first") <= pl.col("last"))
 

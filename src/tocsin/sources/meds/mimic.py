@@ -57,5 +57,5 @@ def _inputs(rows: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
     is_fluid = _ITEM.is_in(fluids["items"]) & pl.col("given_as").is_in(fluids["given_as"])
     category = item_file(tables.ITEMS)["inputevents"]["fluids"][0]
     return starts.join(ends, on=order, how="left").with_columns(
-        ordercategoryname=pl.when(is_fluid).then(pl.lit(category))
+        ordercategoryname=pl.when(is_fluid).then(pl.lit(category)), storetime=pl.lit(None, TIME)
     )

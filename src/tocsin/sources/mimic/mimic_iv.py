@@ -35,11 +35,18 @@ _TABLES: dict[str, Columns] = {
         **dict.fromkeys(["discharge_location", "insurance?", "language?", "race?"], _TEXT),
     },
     "chartevents": {**_ITEM, "stay_id": _WHOLE, "value": _TEXT, "valuenum": _NUMBER},
-    "labevents": {**_ITEM, "value": _TEXT, "valuenum": _NUMBER, "specimen_id": _WHOLE},
+    "labevents": {**_ITEM, "value": _TEXT, "valuenum": _NUMBER, "specimen_id": _WHOLE, "comments?": _TEXT},
     "outputevents": {**_ITEM, "stay_id": _WHOLE, "value": _NUMBER},
     "inputevents": {
         **_IDS,
-        **{"itemid": _WHOLE, "starttime": TIME, "endtime": TIME, "amount": _NUMBER, "rate": _NUMBER},
+        **{
+            "itemid": _WHOLE,
+            "starttime": TIME,
+            "endtime": TIME,
+            "storetime?": TIME,
+            "amount": _NUMBER,
+            "rate": _NUMBER,
+        },
         **dict.fromkeys(["amountuom", "rateuom", "ordercategoryname"], _TEXT),
     },
     "prescriptions": {
@@ -76,12 +83,6 @@ _ICU = {
 _ED = {"vitalsign": "emergency vital signs", "triage": "triage vital signs"}
 
 _PATIENTS_PER_SHARD = 250
-
-# Results from the emergency department, or a clinic just before, often name no admission.
-_BEFORE_ADMISSION = timedelta(hours=24)
-
-# A culture shows suspicion for three days, counted from its midnight if it has only a date.
-_CULTURES_BEFORE_ADMISSION = timedelta(days=4)
 
 _NOTES = (
     "Results are known at storetime, or at charttime where that is blank. Dates are shifted for each patient.",
@@ -134,10 +135,13 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     def of_emergency(table: str) -> pl.DataFrame:
         return load(table).join(stays.select("stay_id", "admission_id", "time_zero"), on="stay_id", how="left")
 
+    # A result beyond the analyser's range is sometimes only in the comments, as "<0.2."
+    beyond = pl.col("comments").str.extract(r"^\s*([<>]\s*\d+(?:\.\d+)?)\.?\s*$")
+    labs = load("labevents").with_columns(value=pl.coalesce(beyond, "value")).drop("comments")
     outputs = load("outputevents").rename({"value": "valuenum"}).with_columns(value=pl.lit(None, pl.String))
     readings = [
         tables.item_readings(chart, "chartevents", losses),
-        admission_by_time(tables.lab_readings(load("labevents"), ["specimen_id"], losses), spans(_BEFORE_ADMISSION)),
+        admission_by_time(tables.lab_readings(labs, ["specimen_id"], losses), spans(tables.BEFORE_ADMISSION)),
         tables.item_readings(outputs, "outputevents", losses),
         tables.fluid_readings(inputs),
         _emergency_readings(of_emergency("triage").rename({"time_zero": "time"})),
@@ -155,7 +159,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
         ),
         tables.infusions(inputs),
         # Taken from the cabinet, with no word of whether it was given.
-        of_emergency("pyxis").select("admission_id", "name", start="charttime", is_order=True),
+        of_emergency("pyxis").select("admission_id", "name", start="charttime", stop="charttime", is_order=True),
     ]
     codes = [load("diagnoses_icd"), of_emergency("diagnosis")]
     return assemble(
@@ -164,7 +168,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
         pl.concat(readings, how="diagonal_relaxed").rename({"stay_id": "charted_in"}),
         pl.concat(drugs, how="diagonal_relaxed"),
         admission_by_time(
-            tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(_CULTURES_BEFORE_ADMISSION)
+            tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(tables.CULTURES_BEFORE_ADMISSION)
         ),
         pl.concat(rows.select("admission_id", system="icd" + pl.col("icd_version"), code="icd_code") for rows in codes),
         losses,

@@ -62,6 +62,7 @@ def infusions(inputs: pl.DataFrame) -> pl.DataFrame:
         "admission_id",
         name=pl.col("itemid").replace_strict(names, return_dtype=pl.String),
         start="starttime",
+        known_at="storetime",
         # With no rate it is a push, and not an infusion.
         stop=pl.when(pl.col("rate").is_not_null()).then("endtime"),
         dose=pl.coalesce("rate", "amount"),
@@ -82,6 +83,7 @@ def fluid_readings(inputs: pl.DataFrame) -> pl.DataFrame:
         "admission_id",
         variable=pl.lit("fluid_intake"),
         time=(start + duration * pl.col("part") / pl.col("parts")).dt.round("1m").cast(TIME),
+        known_at="storetime",
         number=pl.col("amount") / pl.col("parts"),
         unit="amountuom",
     )

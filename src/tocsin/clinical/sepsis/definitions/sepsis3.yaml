@@ -17,13 +17,14 @@ new_after_hours: 48  # The drug was not given for this long before. null counts 
 course_gap_hours: 36  # Antibiotics no further apart are one course, which allows for a late daily dose.
 course_days: 3  # The course runs into this day, counting 24 hours a day from the new drug's start.
 course_hours: 0  # Or at least this long.
-course_doses: 1
+course_doses: 1  # At least an hour apart. An order stands for a dose a day.
 
 # Organ dysfunction, in the hours around suspicion.
 sofa_rules: tocsin  # Or mimic-code.
 sofa: rise  # From the lowest earlier in the window; or level, whatever it was before.
 sofa_points: 2
 rise_within_hours: null
+baseline_hours: 6  # An organ first assessed by this hour of the stay was like that before. Later, it was normal.
 hours_before: 48
 hours_after: 24
 
