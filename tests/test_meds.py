@@ -75,7 +75,11 @@ def test_the_demo_gives_what_mimic_iv_gives_for_the_same_patients(data, mimic):
         for side in (ours, theirs)
     )
     assert one.height > 21_000
-    assert one.equals(other)
+    assert one.join(other, on=one.columns, how="anti", nulls_equal=True).is_empty()
+    # MEDS drops the comments, where one result is written.
+    assert other.join(one, on=one.columns, how="anti", nulls_equal=True).select("variable", "value").rows() == [
+        ("bilirubin", 0.2)
+    ]
     one, other = (
         side["drugs"]
         .filter(~pl.col("is_order"))

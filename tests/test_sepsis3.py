@@ -56,6 +56,7 @@ def test_the_windows_differ():
 def test_sepsis_on_admission_is_never_a_control_and_never_scored_against():
     cohort = admission(every(1, 0, 200, "platelets", 40), [course(3)], [culture(2)])
     assert api.label(cohort).select("septic", "present_on_admission").row(0) == (True, True)
+    assert api.label(cohort, definition="sepsis3-challenge").select("onset", "sofa_time").row(0) == (at(1), at(1))
     scores = api.score(cohort)
     assert "label" not in scores.columns
     assert scores["present_on_admission"].all()

@@ -12,6 +12,7 @@ from tocsin.cohort.hours import STAY_ENDS
 from tocsin.cohort.tables import LABELS
 
 _SUSPICION, _SOFA, _END = pl.col("suspicion_time"), pl.col("sofa"), pl.col("end_time")
+_STEADY = pl.col("steady")
 _EPISODE = ["stay_id", "start"]
 _EVIDENCE = ["culture", "culture_positive", "antibiotic", "course", "sofa_time", "sofa", "sofa_baseline", "organs"]
 
@@ -61,20 +62,18 @@ class Settings(Sepsis3Choices, frozen=True):
         return stays.join(suspicions(shard, self), on="admission_id").filter(belongs)
 
     def _comparable(self, sofa: pl.DataFrame) -> pl.DataFrame:
-        """SOFA in which a gap in the charting of an organ cannot pass for a rise."""
-        is_early = pl.col("hour") <= self.baseline_hours
+        """Adds `steady`: SOFA in which a gap in the charting of an organ cannot pass for a rise."""
         # An organ keeps its last points until it is assessed again, and came in with those of its first assessment.
+        carried = sofa.with_columns(pl.col(ORGANS).forward_fill().over("stay_id"))
+        is_early = pl.col("hour") <= self.baseline_hours
         steady = [
-            pl.coalesce(pl.col(organ).forward_fill(), pl.col(organ).filter(is_early).drop_nulls().first()).over(
-                "stay_id"
-            )
-            for organ in ORGANS
+            pl.coalesce(organ, pl.col(organ).filter(is_early).drop_nulls().first().over("stay_id")) for organ in ORGANS
         ]
-        return sofa.with_columns(steady).with_columns(sofa=pl.sum_horizontal(ORGANS))
+        return carried.with_columns(sofa=pl.sum_horizontal(ORGANS), steady=pl.sum_horizontal(steady))
 
     def _dysfunction(self, episodes: pl.DataFrame, sofa: pl.DataFrame) -> pl.DataFrame:
         """The episodes that have organ dysfunction, each with the first hour that shows it."""
-        hours = self._comparable(sofa) if self.sofa == "rise" else sofa
+        hours = self._comparable(sofa) if self.sofa == "rise" else sofa.with_columns(steady="sofa")
         admitted = pl.col("time_zero") + timedelta(hours=self.admission_hours)
         is_early = admitted >= _SUSPICION
         in_window = _END.is_between(
@@ -88,13 +87,13 @@ class Settings(Sepsis3Choices, frozen=True):
             .filter(in_window | (on_arrival & (self.episodes == "overlapping-stay")))
             .sort(*_EPISODE, "hour")
         )
-        lowest = _SOFA.cum_min()
+        lowest = _STEADY.cum_min()
         if self.rise_within_hours:
-            lowest = _SOFA.rolling_min(self.rise_within_hours + 1, min_samples=1)
+            lowest = _STEADY.rolling_min(self.rise_within_hours + 1, min_samples=1)
         window = window.with_columns(sofa_baseline=lowest.over(_EPISODE) if self.sofa == "rise" else pl.lit(0, pl.Int8))
 
         is_already = is_early & (admitted >= _END) & (self.sofa_points <= _SOFA)
-        has_risen = in_window & (_SOFA - pl.col("sofa_baseline") >= self.sofa_points)
+        has_risen = in_window & (_STEADY - pl.col("sofa_baseline") >= self.sofa_points)
         scoring = [pl.when(pl.col(organ) > 0).then(pl.format(f"{organ} {{}}", pl.col(organ))) for organ in ORGANS]
         return (
             window.filter(has_risen | is_already)
