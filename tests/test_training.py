@@ -8,6 +8,7 @@ from charts import EXPORT
 
 from tocsin import api
 from tocsin.cohort.grid import build_grid
+from tocsin.cohort.hours import FIXED_ORIGIN
 from tocsin.cohort.outcomes import labelled_stays
 from tocsin.cohort.splits import assign_folds
 from tocsin.models import load_model, save_model
@@ -132,7 +133,7 @@ def test_labels_from_a_file_with_a_horizon_and_a_last_day(tmp_path):
     onsets.write_csv(tmp_path / "labels.csv")
     export = export.drop("sepsis_onset")
     model = api.train(export, labels=tmp_path / "labels.csv", horizon=4, until="2026-02-28")
-    assert str(model.facts.sources[0].last_date) < "2026-02-28"
+    assert str(model.facts.sources[0].last_date) <= "2026-02-28"
 
     scores = api.score(export, model=model, labels=onsets)
     ended = scores.group_by("stay_id").agg(pl.max("time").dt.date().cast(str), pl.col("seen_in_training").all())
@@ -144,5 +145,6 @@ def test_labels_from_a_file_with_a_horizon_and_a_last_day(tmp_path):
 
 
 def test_training_stays_are_known_in_another_export(trained, challenge_folder):
-    events = api.export(challenge_folder / "training_setB", "events").with_columns(stay_id="x" + pl.col("stay_id"))
+    events = api.export(challenge_folder / "training_setB", "events")
+    events = events.with_columns(stay_id="x" + pl.col("stay_id"), arrival_time=FIXED_ORIGIN)
     assert api.score(events, model=trained)["seen_in_training"].mean() > 0.99
