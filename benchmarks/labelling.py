@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -15,6 +16,7 @@ IDS = ("subject_id", "hadm_id", "stay_id", "specimen_id", "micro_specimen_id")
 
 
 def repeat(demo: Path, folder: Path, times: int) -> None:
+    duckdb.sql("SET enable_progress_bar = false")
     for table in TABLES:
         rows = duckdb.read_csv(str(demo / f"{table}.csv.gz"), all_varchar=True)
         new_ids = ", ".join(f"{id}::BIGINT + copy * 1000000000 AS {id}" for id in IDS if id in rows.columns)
@@ -37,7 +39,9 @@ def main() -> None:
                 f"`label`: the demo, by `{definition}`", "label", demo, "--definition", definition, *output, repeats=5
             )
         for times in (10, 100):
-            repeat(demo, repeated := Path(folder, str(times)), times)
+            # In a process of its own, since a command inherits the peak memory of the one that starts it.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(repeat, demo, repeated := Path(folder, str(times)), times).result()
             tocsin(
                 f"`label`: {times} times the demo",
                 "label",
