@@ -1,4 +1,4 @@
-"""Points from a table of bands, as bedside.yaml and sofa/bands.yaml write them."""
+"""Points from a table of bands, as bedside.yaml and sofa/rules.yaml write them."""
 
 import numpy as np
 

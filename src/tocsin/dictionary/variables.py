@@ -53,6 +53,9 @@ def _variable(name: str, entry: dict[str, Any]) -> Variable:
 
 
 VARIABLES = {name: _variable(name, entry) for name, entry in read_beside(__file__).items()}
+LABORATORY = tuple(name for name, variable in VARIABLES.items() if variable.kind == "laboratory")
+# In venous blood these three mean something else.
+ARTERIAL_ONLY = ("pao2", "paco2", "sao2")
 
 _BY_NAME = {
     plain(name): variable

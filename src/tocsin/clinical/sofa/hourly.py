@@ -11,12 +11,11 @@ from tocsin.clinical.sofa.rules import BANDS, ORGANS, RULE_SETS, Rules
 from tocsin.cohort import Shard
 from tocsin.cohort.hours import end_of, hour_of
 from tocsin.cohort.versions import final, standing
-from tocsin.dictionary import VARIABLES
+from tocsin.dictionary import LABORATORY
 
 WINDOW_HOURS = 24
 
 _UNASSESSABLE = -1
-_LABORATORY = [name for name, variable in VARIABLES.items() if variable.kind == "laboratory"]
 _TIME = pl.col("time")
 
 
@@ -32,7 +31,7 @@ def sofa_in_hindsight(shard: Shard, rules: Rules, hours_before: int, hours_after
         events = events.filter(~pl.col("placed_by_time").fill_null(False) | pl.col("variable").is_in(["pao2", "fio2"]))
     values, stays, drugs = final(events), shard.stays, shard.drugs
     if not rules.earlier_stays:
-        values = _by_stay(stays, values, pl.col("variable").is_in([*_LABORATORY, "fio2"]))
+        values = _by_stay(stays, values, pl.col("variable").is_in([*LABORATORY, "fio2"]))
         drugs = _by_stay(stays, drugs.with_columns(time="start", charted_in=pl.lit(None, pl.String)), pl.lit(False))
         stays = stays.with_columns(admission_id="stay_id")
     if rules.origin == "first-heart-rate":

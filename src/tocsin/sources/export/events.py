@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from tocsin.cohort.tables import EVENTS, TIME, conform
-from tocsin.dictionary import plain
+from tocsin.dictionary import ARTERIAL_ONLY, plain
 from tocsin.errors import InputError
 from tocsin.sources.cells import compact, find_decimal_mark, read_numbers, spellings
 from tocsin.sources.export.layout import IDS, Layout
@@ -38,8 +38,6 @@ RESULTS = pl.Schema(_OF_ROW | _OF_CELL)
 
 # Rates of infusion, which become drugs.
 RATES = pl.Schema(_OF_ROW | dict.fromkeys(["name", "cell", "dose_unit"], _TEXT) | {"number": pl.Float64()})
-
-_ARTERIAL = ("pao2", "paco2", "sao2")
 
 
 def read_results(part: Part, reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -130,7 +128,7 @@ def _read_cells(
     if first.kind == "laboratory":
         is_blood = says("specimen", "blood") & ~says("specimen", "not_blood")
         is_wrong = pl.col("specimen").is_not_null() & (
-            ~is_blood | (says("specimen", "not_arterial") & (first.name in _ARTERIAL))
+            ~is_blood | (says("specimen", "not_arterial") & (first.name in ARTERIAL_ONLY))
         )
         lost = cells.filter(is_wrong).group_by("specimen").agg(pl.col("rows").sum())
         reading.losses += [(first.name, f'specimen is "{specimen[:30]}"', count) for specimen, count in lost.rows()]

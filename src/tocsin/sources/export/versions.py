@@ -3,19 +3,18 @@
 import polars as pl
 
 from tocsin.cohort.tables import EVENTS, conform
-from tocsin.dictionary import VARIABLES
+from tocsin.dictionary import LABORATORY
 from tocsin.errors import InputError
 from tocsin.sources.assemble import Loss
 from tocsin.sources.settings import ReadSettings
 
-_LABORATORY = [name for name, variable in VARIABLES.items() if variable.kind == "laboratory"]
 _MOMENT = ["admission_id", "variable", "time"]
 _RESULT = ["admission_id", "variable", "source_id"]
 _TIME, _KNOWN_AT, _RETRACTED, _ID = pl.col("time"), pl.col("known_at"), pl.col("retracted"), pl.col("source_id")
 
 
 def known_at(settings: ReadSettings) -> pl.Expr:
-    delay = pl.duration(seconds=pl.col("variable").is_in(_LABORATORY) * round(settings.lab_delay_minutes * 60))
+    delay = pl.duration(seconds=pl.col("variable").is_in(LABORATORY) * round(settings.lab_delay_minutes * 60))
     return _KNOWN_AT.fill_null(_TIME + delay)
 
 

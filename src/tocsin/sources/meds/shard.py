@@ -7,7 +7,7 @@ from datetime import timedelta
 import polars as pl
 
 from tocsin.cohort import Shard
-from tocsin.dictionary import VARIABLES
+from tocsin.dictionary import LABORATORY, VARIABLES
 from tocsin.errors import InputError
 from tocsin.sources.assemble import Loss, admission_by_time, assemble
 from tocsin.sources.cells import read_numbers
@@ -59,7 +59,7 @@ def make_shard(rows: pl.DataFrame, reading: Reading) -> Shard:
         drugs.append(infusions)
     else:
         readings = _measurements(rows, reading.name)
-    is_laboratory = _VARIABLE.is_in([name for name, variable in VARIABLES.items() if variable.kind == "laboratory"])
+    is_laboratory = _VARIABLE.is_in(LABORATORY)
     known_at = pl.when(is_laboratory).then(pl.col("time") + timedelta(minutes=reading.settings.lab_delay_minutes))
     return assemble(
         reading.name,

@@ -2,15 +2,13 @@
 
 import polars as pl
 
-from tocsin.dictionary import VARIABLES
+from tocsin.dictionary import ARTERIAL_ONLY, LABORATORY
 from tocsin.sources.assemble import Loss
 from tocsin.wire.codes import kind_of
 from tocsin.wire.records import Status
 
 _RESULT = ["patient_id", "source_id", "variable"]
 _CONTENT = ["time", "number", "text", "unit", "rejected"]
-_LABORATORY = [name for name, variable in VARIABLES.items() if variable.kind == "laboratory"]
-_ARTERIAL_ONLY = ["pao2", "paco2", "sao2"]
 _AMENDS = pl.col("status") >= Status.CORRECTED
 
 
@@ -36,8 +34,8 @@ def _from_blood(readings: pl.DataFrame, specimens: pl.DataFrame, losses: list[Lo
     readings = readings.with_columns(kind=pl.concat_str("kind", "specimen", separator=" ", ignore_nulls=True))
     kinds = {text: kind_of(text, "specimen") for text in readings["kind"].unique()}
     kind, variable = pl.col("kind").replace_strict(kinds, default=None, return_dtype=pl.String), pl.col("variable")
-    readings = without(readings, variable.is_in(_LABORATORY) & (kind == "not_blood"), "results", "not of blood", losses)
-    is_venous = variable.is_in(_ARTERIAL_ONLY) & (kind == "venous")
+    readings = without(readings, variable.is_in(LABORATORY) & (kind == "not_blood"), "results", "not of blood", losses)
+    is_venous = variable.is_in(ARTERIAL_ONLY) & (kind == "venous")
     return without(readings, is_venous, "blood gases", "not known to be arterial", losses).drop("kind")
 
 

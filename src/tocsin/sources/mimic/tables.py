@@ -5,6 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from tocsin.cohort.tables import TIME
+from tocsin.dictionary import ARTERIAL_ONLY
 from tocsin.dictionary.items import item_file, map_items
 from tocsin.sources.assemble import Loss
 
@@ -19,7 +20,6 @@ CULTURES_BEFORE_ADMISSION = timedelta(days=4)
 # A result beyond the analyser's range has no number of its own, and is taken at the limit.
 _BEYOND_RANGE = r"(?i)^(?:[<>]|less than|greater than)\s*(\d*\.?\d+)$"
 
-_ARTERIAL_ONLY = ["pao2", "paco2", "sao2"]
 
 # "Negative" and "cancelled" are entered where an organism would be.
 _NO_ORGANISM = r"(?i)^(negative|cancell?ed)?$"
@@ -43,7 +43,7 @@ def lab_readings(labs: pl.DataFrame, specimen: list[str], losses: list[Loss]) ->
     limit = pl.col("value").str.extract(_BEYOND_RANGE).cast(pl.Float64, strict=False)
     labs = labs.with_columns(pl.col("valuenum").fill_null(limit), arterial=says_artery.any().over(specimen))
     readings = item_readings(labs, "labevents", losses)
-    is_venous = pl.col("variable").is_in(_ARTERIAL_ONLY) & ~pl.col("arterial")
+    is_venous = pl.col("variable").is_in(ARTERIAL_ONLY) & ~pl.col("arterial")
     losses.append(("blood gases", "not known to be arterial", readings.select(is_venous.sum()).item()))
     return readings.filter(~is_venous)
 
