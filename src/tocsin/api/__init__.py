@@ -4,7 +4,8 @@ from tocsin.api.data import download, export, import_cohort, inspect
 from tocsin.api.demo import Demo, demo
 from tocsin.api.labelling import label, review_agreement
 from tocsin.api.scoring import score, train
-from tocsin.api.validation import evaluate, study
+from tocsin.api.studies import study
+from tocsin.api.validation import evaluate
 from tocsin.errors import InputError
 
 __all__ = [

@@ -1,0 +1,67 @@
+"""Commands that train a model and score with one."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from tocsin.cli import options as o
+from tocsin.cli.reading import reads_data
+
+
+def demo(output: o.FolderOutput = Path("tocsin-demo"), seed: o.Seed = 0) -> None:
+    """Run the main job on a simulated hospital, offline."""
+    from tocsin import api
+    from tocsin.reports import scores
+
+    result = api.demo(output, seed=seed)
+    scores.show_demo(result.scores, result.evaluation, result.files)
+
+
+@reads_data
+def train(
+    data: o.SeveralData,
+    output: o.FolderOutput,
+    model: o.Trainable = "boosted",
+    preset: o.Preset = "default",
+    definition: o.Definition = None,
+    labels: o.Labels = None,
+    horizon: o.Horizon = 6,
+    until: o.Until = None,
+    seed: o.Seed = 0,
+    **reading: Any,
+) -> None:
+    """Fit a model, calibrate it and set its threshold."""
+    from tocsin import api
+    from tocsin.reports import scores
+    from tocsin.reports.terminal import say
+
+    outcomes: dict[str, Any] = {"definition": definition, "labels": labels, "horizon": horizon, "until": until}
+    trained = api.train(data, output, model=model, preset=preset, seed=seed, **outcomes, **reading)
+    say(scores.describe_model(trained), f"Wrote {output}.")
+
+
+@reads_data
+def score(
+    data: o.Data,
+    output: o.TableOutput,
+    model: Annotated[
+        str | None, Option(help="A model folder, or sirs, qsofa, mews or news2.", show_default="the bundled model")
+    ] = None,
+    definition: o.Definition = None,
+    labels: o.Labels = None,
+    horizon: Annotated[
+        int | None, Option(metavar="HOURS", help="How long before onset the label turns 1.", show_default="the model's")
+    ] = None,
+    until: o.Until = None,
+    **reading: Any,
+) -> None:
+    """Write hourly risk, status, alerts and their reasons."""
+    from tocsin import api
+    from tocsin.reports import scores
+    from tocsin.reports.terminal import say
+
+    table = api.score(
+        data, output, model=model, definition=definition, labels=labels, horizon=horizon, until=until, **reading
+    )
+    say(scores.describe_scores(table), f"Wrote {output}.")
