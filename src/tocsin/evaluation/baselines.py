@@ -10,6 +10,8 @@ from tocsin.evaluation.resampling import point
 
 Figures = dict[str, float | None]
 
+NEWS2 = pl.col("news2").fill_null(0)
+
 # A slower timer cannot reach 80% of the 12-hour windows, unless onsets bunch at one hour.
 _TIMER_PERIODS = range(SNOOZE_HOURS + 1, 25)
 
@@ -20,15 +22,20 @@ def baselines(hours: pl.DataFrame, patients: int, seed: int) -> dict[str, Figure
         "elapsed_time": pl.col("hour").cast(pl.Float64),
     }
     if "news2" in hours:
-        scores = {"news2": pl.col("news2").fill_null(0), **scores}
+        scores = {"news2": NEWS2, **scores}
     found: dict[str, Figures] = {}
     for name, score in scores.items():
-        rows = hours.with_columns(risk=score, abstain=False)
+        rows = scored_by(hours, score)
         curves = burden_curves(rows)
         found[name] = {figure: point(statistic, patients) for figure, statistic in ranking_figures(rows).items()}
         found[name] |= {figure: _cost(curve) for figure, (_, curve) in curves.items()}
     found["blind_timer"] = {figure: _best_timer(walk) for figure, (walk, _) in curves.items()}
     return found
+
+
+def scored_by(hours: pl.DataFrame, score: pl.Expr) -> pl.DataFrame:
+    """The hours with another score in place of their own. It never abstains."""
+    return hours.drop("status", "alert", strict=False).with_columns(risk=score, abstain=False)
 
 
 def _cost(curve: pl.DataFrame) -> float | None:

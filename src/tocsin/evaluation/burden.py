@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from tocsin.alerting import SNOOZE_HOURS, snooze_step
-from tocsin.arrays import Flags, Floats, Integers, compiled, offsets
+from tocsin.arrays import Flags, Floats, Integers, compiled
+from tocsin.evaluation.score_table import stay_starts
 
 TRUE_ALERT_HOURS = 12
 TARGET_CAUGHT = 0.8
@@ -39,7 +40,7 @@ def walk_to_onset(hours: pl.DataFrame, early: bool = False) -> Walk:
     if early:
         keep &= (_HOUR <= EARLY_HOURS) & (_ONSET <= EARLY_HOURS + 1).fill_null(True)
     rows = hours.filter(keep)
-    starts = offsets(rows["stay"].rle().struct.field("len").to_numpy())
+    starts = stay_starts(rows)
     return Walk(rows, starts, rows["onset_hour"].gather(starts[:-1]).is_not_null().to_numpy())
 
 

@@ -16,8 +16,9 @@ from tocsin.evaluation.burden import (
     per_100_days,
     walk_to_onset,
 )
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.ranking import curve_figures, ranking
 from tocsin.evaluation.resampling import Statistic, ratio
+from tocsin.evaluation.snoozed import snoozed_auroc
 from tocsin.evaluation.utility import alarm_gain
 
 _MAX_RESAMPLED_THRESHOLDS = 100
@@ -26,11 +27,11 @@ _HOUR, _ONSET = pl.col("hour"), pl.col("onset_hour")
 
 def ranking_figures(hours: pl.DataFrame) -> dict[str, Statistic]:
     counted = hours.select("risk", "label", "patient", "hour", "onset_hour").filter(IS_COUNTED)
-    (auroc, auprc), (early_auroc, _) = (
-        ranking(*(rows[column].to_numpy() for column in ("risk", "label", "patient")))
+    whole, early = (
+        [rows[column].to_numpy() for column in ("risk", "label", "patient")]
         for rows in (counted, counted.filter(_HOUR <= EARLY_HOURS))
     )
-    return {"auroc": auroc, "auprc": auprc, "early_auroc": early_auroc}
+    return curve_figures(*whole) | {"early_auroc": ranking(*early)[0], "snoozed_auroc": snoozed_auroc(hours)}
 
 
 def burden_statistic(walk: Walk, curve: pl.DataFrame, patients: int) -> Statistic | None:
@@ -60,12 +61,14 @@ def burden_statistic(walk: Walk, curve: pl.DataFrame, patients: int) -> Statisti
 
 
 def status_figures(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:
-    owners = hours["patient"].to_numpy()
-    gain = alarm_gain((hours["hour"] - hours["onset_hour"]).to_numpy())
-    return {
-        "utility": ratio(gain * (hours["status"] == "high").to_numpy(), gain.clip(0), owners, patients),
-        "indeterminate": ratio(hours["abstain"].to_numpy(), np.ones(len(owners)), owners, patients),
-    }
+    """Those that `status` gives. `accepted` alone gives the indeterminate hours."""
+    owners, found = hours["patient"].to_numpy(), {}
+    if "status" in hours:
+        gain = alarm_gain((hours["hour"] - hours["onset_hour"]).to_numpy())
+        found["utility"] = ratio(gain * (hours["status"] == "high").to_numpy(), gain.clip(0), owners, patients)
+    if "status" in hours or "accepted" in hours:
+        found["indeterminate"] = ratio(hours["abstain"].to_numpy(), np.ones(len(owners)), owners, patients)
+    return found
 
 
 def alert_figures(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:

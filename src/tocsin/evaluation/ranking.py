@@ -1,13 +1,22 @@
-"""AUROC and AUPRC (average precision), for many resamples at once."""
+"""AUROC, AUPRC (average precision) and two points on the ROC curve, for many resamples at once."""
 
 import numpy as np
 
 from tocsin.arrays import Flags, Floats, Integers, compiled
-from tocsin.evaluation.resampling import Statistic
+from tocsin.evaluation.confusion import FIXED_RATE
+from tocsin.evaluation.resampling import Statistic, several
+
+_FIGURES = ("auroc", "auprc", "specificity_at_80_sensitivity", "sensitivity_at_80_specificity")
 
 
 def ranking(score: Floats, label: Flags, owners: Integers) -> tuple[Statistic, Statistic]:
     """AUROC and AUPRC, from rows that each belong to the patient in `owners`."""
+    found = curve_figures(score, label, owners)
+    return found["auroc"], found["auprc"]
+
+
+def curve_figures(score: Floats, label: Flags, owners: Integers) -> dict[str, Statistic]:
+    """The areas, and the two points with their thresholds found afresh in each resample."""
     order = np.argsort(-score)
     score, label, owners = score[order], label[order], owners[order]
     # Both curves bend only at a positive row, so the rows between two such scores count as one step.
@@ -17,16 +26,23 @@ def ranking(score: Floats, label: Flags, owners: Integers) -> tuple[Statistic, S
             [np.searchsorted(-score, bends, "left"), np.searchsorted(-score, bends, "right"), [0, len(score)]]
         )
     )
-    return (
-        lambda weights: _areas(steps, label, owners, weights)[0],
-        lambda weights: _areas(steps, label, owners, weights)[1],
-    )
+
+    def figures(weights: Integers) -> Floats:
+        by_class = [np.bincount(owners, rows, len(weights)) for rows in (label, ~label)]
+        positives, negatives = np.stack(by_class) @ weights
+        found = _figures(steps, label, owners, weights, positives, negatives)
+        return np.where((positives > 0) & (negatives > 0), np.stack(found), np.nan)
+
+    return several(_FIGURES, figures)
 
 
 @compiled
-def _areas(steps: Integers, label: Flags, owners: Integers, weights: Integers) -> tuple[Floats, Floats]:
+def _figures(
+    steps: Integers, label: Flags, owners: Integers, weights: Integers, all_positives: Floats, all_negatives: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
     draws = weights.shape[1]
     roc, precision, true, false = np.zeros(draws), np.zeros(draws), np.zeros(draws), np.zeros(draws)
+    best_specificity, best_sensitivity = np.zeros(draws), np.zeros(draws)
     in_step = np.zeros((2, draws), np.int32)
     for step in range(len(steps) - 1):
         in_step[:] = 0
@@ -40,5 +56,9 @@ def _areas(steps: Integers, label: Flags, owners: Integers, weights: Integers) -
             true[draw] += positives
             false[draw] += negatives
             precision[draw] += positives * true[draw] / max(true[draw] + false[draw], 1)
-    # With one class only, 0 / 0 leaves NaN.
-    return roc / (true * false), precision / true * (false / false)
+        for draw in range(draws):
+            sensitivity = true[draw] / all_positives[draw]
+            specificity = (all_negatives[draw] - false[draw]) / all_negatives[draw]
+            best_specificity[draw] = max(best_specificity[draw], specificity * (sensitivity >= FIXED_RATE))
+            best_sensitivity[draw] = max(best_sensitivity[draw], sensitivity * (specificity >= FIXED_RATE))
+    return roc / (true * false), precision / true, best_specificity, best_sensitivity

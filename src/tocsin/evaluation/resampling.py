@@ -1,6 +1,7 @@
 """Intervals from resampling patients. Hours of one patient are not independent, so hours are never resampled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -40,6 +41,18 @@ def ratio(numerators: Floats, denominators: Floats, owners: Integers, patients: 
         return np.asarray(above / np.where(below > 0, below, np.nan))
 
     return statistic
+
+
+def several(names: Sequence[str], compute: Callable[[Integers], Floats]) -> dict[str, Statistic]:
+    """Statistics that come from one computation, with a row for each name. It runs once for the same weights."""
+    last: list[tuple[Integers, Floats]] = []
+
+    def figure(row: int, weights: Integers) -> Floats:
+        if not (last and (last[0][0] is weights or np.array_equal(last[0][0], weights))):
+            last[:] = [(weights, compute(weights))]
+        return np.asarray(last[0][1][row])
+
+    return {name: partial(figure, row) for row, name in enumerate(names)}
 
 
 def _resamples(patients: int, seed: int) -> Iterator[Integers]:

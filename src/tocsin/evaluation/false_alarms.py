@@ -1,0 +1,96 @@
+"""What COMPOSER's false alarms turned out to be, beside the same for hours with no alarm."""
+
+import polars as pl
+from pydantic import BaseModel
+
+from tocsin.clinical.other_conditions import CONDITIONS, Conditions
+from tocsin.errors import InputError
+from tocsin.evaluation.operating_point import at_threshold
+from tocsin.evaluation.snoozed import judge_snoozed
+
+FOLLOW_UP_HOURS = 72
+
+_HOUR = pl.col("hour")
+
+
+class Followed(BaseModel, frozen=True):
+    """The shares that the condition followed, of the hours in which the source could have shown it."""
+
+    after_false_alarms: float
+    after_quiet_hours: float | None
+    false_alarms: int
+    quiet_hours: int
+
+
+class FalseAlarms(BaseModel, frozen=True):
+    count: int
+    followed_by: dict[str, Followed | None]  # Each of the six conditions, and "any".
+    any_is_lower_bound: bool  # Some condition could not be seen in some stay.
+    stays_not_in_cohort: int | None
+    not_estimable: dict[str, str]
+
+
+def false_alarms(
+    hours: pl.DataFrame, conditions: Conditions | None = None, threshold: float | None = None
+) -> FalseAlarms:
+    """Under the snoozed protocol, at this threshold or else by `status`. `conditions` is from `find_conditions`."""
+    judged = judge_snoozed(at_threshold(hours, threshold))
+    rows = judged.filter(~pl.col("in_time"), pl.col("alarm") | pl.col("quiet"))
+    later_sepsis = (pl.col("onset_hour") - _HOUR).is_between(0, FOLLOW_UP_HOURS, closed="right").fill_null(False)
+    flags = rows.select(later_sepsis=later_sepsis)
+    why, unmatched = dict.fromkeys(CONDITIONS, "it needs the data that was scored (--cohort)"), None
+    if conditions is not None:
+        stays = hours.select("stay", "stay_id").unique("stay")
+        unmatched = _unmatched(stays, conditions)
+        flags = flags.with_columns(_followed(rows, stays, conditions, name) for name in CONDITIONS)
+        why = {name: f"the data has no {condition.needs} in these stays" for name, condition in CONDITIONS.items()}
+    is_lower_bound = conditions is None or any(column.has_nulls() for column in flags)
+    flags = flags.with_columns(any=pl.any_horizontal(pl.all().fill_null(False)))
+
+    count = int(rows["alarm"].sum())
+    found = {
+        name: _shares(flags[name], rows["alarm"]) if name in flags else None
+        for name in (*CONDITIONS, "later_sepsis", "any")
+    }
+    return FalseAlarms(
+        count=count,
+        followed_by=found,
+        any_is_lower_bound=is_lower_bound,
+        stays_not_in_cohort=unmatched,
+        not_estimable={name: why[name] if count else "no alarm is false" for name in found if found[name] is None},
+    )
+
+
+def _unmatched(stays: pl.DataFrame, conditions: Conditions) -> int:
+    unmatched = stays.join(conditions.can_show, on="stay_id", how="anti")
+    if unmatched.height == stays.height:
+        raise InputError(f'--cohort holds none of the scored stays, whose ids look like "{stays["stay_id"].min()!s}".')
+    return unmatched.height
+
+
+def _followed(rows: pl.DataFrame, stays: pl.DataFrame, conditions: Conditions, name: str) -> pl.Series:
+    """Whether the condition holds at any time in the 72 hours after each row. Null where that cannot be seen."""
+    seen = stays.join(conditions.can_show.filter(name), on="stay_id")["stay"]
+    spans = conditions.spans.filter(condition=name).join(stays, on="stay_id")
+    is_followed = _before_or_during(rows, spans)
+    return rows.select(pl.when(pl.col("stay").is_in(seen.implode())).then(is_followed).alias(name)).to_series()
+
+
+def _before_or_during(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.Series:
+    # Of the spans that start by the end of follow-up, the one that ends last decides.
+    reach = spans.group_by("stay", hour=pl.col("first_hour") - FOLLOW_UP_HOURS).agg(pl.col("last_hour").max())
+    reach = reach.sort("stay", "hour").with_columns(pl.col("last_hour").cum_max().over("stay"))
+    joined = rows.select("stay", "hour").join_asof(reach, on="hour", by="stay", check_sortedness=False)
+    return joined.select((pl.col("last_hour") > _HOUR).fill_null(False)).to_series()
+
+
+def _shares(is_followed: pl.Series, alarm: pl.Series) -> Followed | None:
+    alarms, quiet = is_followed.filter(alarm), is_followed.filter(~alarm)
+    if not alarms.count():
+        return None
+    return Followed(
+        after_false_alarms=int(alarms.sum()) / alarms.count(),
+        after_quiet_hours=int(quiet.sum()) / quiet.count() if quiet.count() else None,
+        false_alarms=alarms.count(),
+        quiet_hours=quiet.count(),
+    )

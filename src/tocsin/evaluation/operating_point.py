@@ -1,0 +1,45 @@
+"""Which hours are high. Every figure at an operating point reads that from `status`."""
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+
+from tocsin.cohort.outcomes import IS_COUNTED
+from tocsin.evaluation.confusion import FIXED_RATE, threshold_at_sensitivity
+from tocsin.evaluation.score_table import STATUS
+
+IS_HIGH = pl.col("status") == "high"
+IS_INDETERMINATE = pl.col("status") == "indeterminate"
+
+
+class OperatingPoint(BaseModel, frozen=True):
+    threshold: float | None  # None where the table's own status decides.
+    rule: str
+
+
+def at_threshold(hours: pl.DataFrame, threshold: float | None) -> pl.DataFrame:
+    """The hours with the `status` that this threshold gives them, or with their own if it is None."""
+    if threshold is None:
+        return hours
+    indeterminate, high, low = (pl.lit(status, STATUS) for status in ("indeterminate", "high", "low"))
+    status = pl.when("abstain").then(indeterminate).when(pl.col("risk") >= threshold).then(high).otherwise(low)
+    return hours.with_columns(status=status)
+
+
+def operating_point(hours: pl.DataFrame, threshold: float | None = None) -> OperatingPoint | None:
+    """The given threshold, else the table's status, else 80% sensitivity. None if no positive hour can alarm."""
+    if threshold is not None:
+        return OperatingPoint(threshold=threshold, rule="as given")
+    if "status" in hours:
+        return OperatingPoint(threshold=None, rule="the table's own status")
+    positives = hours.filter(IS_COUNTED, "label")
+    reachable = positives.filter(~pl.col("abstain"))["risk"].to_numpy()
+    if not len(reachable):
+        return None
+    # An indeterminate positive hour is a miss at any threshold.
+    score = np.where(positives["abstain"].to_numpy(), -np.inf, positives["risk"].to_numpy())
+    found = threshold_at_sensitivity(score, positives["label"].to_numpy())
+    if np.isinf(found):
+        rule = f"as near to {FIXED_RATE:.0%} sensitivity by hour as the indeterminate hours allow"
+        return OperatingPoint(threshold=float(reachable.min()), rule=rule)
+    return OperatingPoint(threshold=found, rule=f"the highest with {FIXED_RATE:.0%} sensitivity by hour")
