@@ -37,7 +37,7 @@ class Comparison(BaseModel, frozen=True):
     hours: int
     delong: PairedTest | None
     auroc_difference_interval: tuple[float, float] | None  # From resampling patients. Trust it over DeLong's.
-    operating_points: tuple[OperatingPoint | None, OperatingPoint | None]
+    other_operating_point: OperatingPoint | None
     odds_ratios: dict[str, PairedTest | None]  # "by_hour" and "snoozed".
     not_estimable: dict[str, str]
 
@@ -77,7 +77,7 @@ def _check_outcomes(shared: pl.DataFrame, name: str) -> None:
 
 
 def compare(first: pl.DataFrame, second: pl.DataFrame, seed: int = 0) -> Comparison:
-    """Two tables with the same rows, under the first's outcomes. Each alarms as `operating_point` finds for it."""
+    """Two tables with the same rows, under the first's outcomes. Each alarms by its status, else at 80% sensitivity."""
     if not first["stay_id", "hour"].equals(second["stay_id", "hour"]):
         raise ValueError("The tables must have the same hours in the same order. align() makes them so.")
     first = renumbered(first)
@@ -99,7 +99,7 @@ def compare(first: pl.DataFrame, second: pl.DataFrame, seed: int = 0) -> Compari
         hours=first.height,
         delong=by_hour,
         auroc_difference_interval=_resampled_difference(scores, label, owners, seed) if by_hour else None,
-        operating_points=points,
+        other_operating_point=points[1],
         odds_ratios=tests,
         not_estimable=why,
     )

@@ -13,7 +13,7 @@ from tocsin.arrays import Floats, Integers
 from tocsin.cohort.outcomes import IS_COUNTED
 from tocsin.evaluation.confusion import Confusion, divide
 from tocsin.evaluation.operating_point import IS_HIGH
-from tocsin.evaluation.resampling import Statistic, several
+from tocsin.evaluation.resampling import Statistic, drawn_totals, several
 
 EARLY_WARNING_HOURS = 4
 
@@ -87,10 +87,10 @@ def total_counts(by_patient: pl.DataFrame) -> Counts:
 
 
 def rate_statistics(by_patient: pl.DataFrame) -> dict[str, Statistic]:
-    owners, sums = by_patient["patient"].to_numpy(), by_patient.drop("patient").to_numpy().T.astype(np.float64)
+    owners, sums = by_patient["patient"].to_numpy(), by_patient.drop("patient").to_numpy().T
 
     def rates(weights: Integers) -> Floats:
-        return np.array([_counts(draw).rates() for draw in (sums @ weights[owners]).T]).T
+        return np.array([_counts(draw).rates() for draw in drawn_totals(sums, weights[owners]).T]).T
 
     return several(RATES, rates)
 

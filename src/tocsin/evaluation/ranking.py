@@ -4,7 +4,7 @@ import numpy as np
 
 from tocsin.arrays import Flags, Floats, Integers, compiled
 from tocsin.evaluation.confusion import FIXED_RATE
-from tocsin.evaluation.resampling import Statistic, several
+from tocsin.evaluation.resampling import Statistic, drawn_totals, several
 
 _FIGURES = ("auroc", "auprc", "specificity_at_80_sensitivity", "sensitivity_at_80_specificity")
 
@@ -26,10 +26,10 @@ def curve_figures(score: Floats, label: Flags, owners: Integers) -> dict[str, St
             [np.searchsorted(-score, bends, "left"), np.searchsorted(-score, bends, "right"), [0, len(score)]]
         )
     )
+    by_class = np.stack([np.bincount(owners, rows) for rows in (label, ~label)])
 
     def figures(weights: Integers) -> Floats:
-        by_class = [np.bincount(owners, rows, len(weights)) for rows in (label, ~label)]
-        positives, negatives = np.stack(by_class) @ weights
+        positives, negatives = drawn_totals(by_class, weights)
         found = _figures(steps, label, owners, weights, positives, negatives)
         return np.where((positives > 0) & (negatives > 0), np.stack(found), np.nan)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tocsin.arrays import Floats, Integers
+from tocsin.arrays import Floats, Integers, compiled
 
 # A figure for each column of `weights`, which says how many times each patient was drawn. NaN where there is none.
 Statistic = Callable[[Integers], Floats]
@@ -37,10 +37,31 @@ def ratio(numerators: Floats, denominators: Floats, owners: Integers, patients: 
     sums = np.stack([np.bincount(owners, amounts, patients) for amounts in (numerators, denominators)])
 
     def statistic(weights: Integers) -> Floats:
-        above, below = sums @ weights
+        above, below = drawn_totals(sums, weights)
         return np.asarray(above / np.where(below > 0, below, np.nan))
 
     return statistic
+
+
+def drawn_totals(sums: Floats | Integers, weights: Integers) -> Floats:
+    """Each row of `sums`, which has a column for each of the first patients, totalled in each resample."""
+    if sums.shape[1] > len(weights):
+        raise ValueError("Patients must be numbered from 0 without gaps. score_table.renumbered() does that.")
+    return _product(np.ascontiguousarray(sums, np.float64), weights)
+
+
+@compiled
+def _product(sums: Floats, weights: Integers) -> Floats:
+    # For so few rows, NumPy's product spends longer turning the weights into floats and waking its threads.
+    totals = np.zeros((len(sums), weights.shape[1]))
+    for patient in range(sums.shape[1]):
+        times_drawn = weights[patient]
+        for row in range(len(sums)):
+            amount, total = sums[row, patient], totals[row]
+            if amount != 0:
+                for draw in range(len(total)):
+                    total[draw] += amount * times_drawn[draw]
+    return totals
 
 
 def several(names: Sequence[str], compute: Callable[[Integers], Floats]) -> dict[str, Statistic]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import polars as pl
@@ -110,7 +111,7 @@ def evaluate_scores(
             f"There is no status column and no --threshold, so the threshold is {chosen.threshold:.6g}: {chosen.rule}. "
             "Choosing it on these same hours flatters the figures at it."
         )
-    comparisons = _comparisons(at_threshold(hours, threshold), against or {}, label_lead, seed, notes)
+    comparisons = _comparisons(hours if decided is None else decided, against or {}, label_lead, seed, notes)
     conditions = find_conditions(cohort) if cohort else None
     followed = None if decided is None else false_alarms(decided, conditions)
     if followed and followed.stays_not_in_cohort:
@@ -133,6 +134,10 @@ def evaluate_scores(
         for protocol, by_patient in tallies.items()
     }
     septic = hours.unique("stay").filter(pl.col("onset_hour").is_not_null())
+    with ThreadPoolExecutor(1) as pool:
+        # The two slowest steps, side by side. Their loops release the GIL.
+        resampled = pool.submit(intervals, estimable, patients, seed)
+        to_beat = baselines(hours, patients, seed)
     return Evaluation(
         **{name: values[name] for name in _WHY_EMPTY},
         patients=patients,
@@ -146,9 +151,9 @@ def evaluate_scores(
         lead_time=None if decided is None else lead_times(decided),
         false_alarms=followed,
         comparisons=comparisons,
-        intervals=intervals(estimable, patients, seed),
+        intervals=resampled.result(),
         not_estimable=not_estimable,
-        baselines=baselines(hours, patients, seed),
+        baselines=to_beat,
         notes=notes,
         curves={name: curve.to_dicts() for name, (_, curve) in curves.items()},
     )

@@ -128,7 +128,7 @@ def _show_lead_times(leads: LeadTimes) -> None:
     ]
     if rows:
         show_table(["Hours from first alarm to", "Median (quartiles)", "Stays with an alarm"], rows, range(1, 3))
-    _say_why(leads.not_estimable, "Lead time to ")
+    _say_why(leads.not_estimable, "As lead times, ")
 
 
 def _show_false_alarms(alarms: FalseAlarms) -> None:
@@ -162,9 +162,8 @@ def _show_comparison(name: str, comparison: Comparison) -> None:
     rows.append(row("Odds ratio by hour", comparison.odds_ratios["by_hour"], ".1f", ".2f"))
     rows.append(row("Odds ratio, snoozed", comparison.odds_ratios["snoozed"], ".1f", ".2f"))
     show_table([f"Against {name}", "Score", "Other", "Difference or ratio", "p"], rows, range(1, 5))
-    first, second = comparison.operating_points
-    if first and second:
-        say(f"The other score's odds ratios are at {_alarm_rule(second)}: {second.rule}.")
+    if second := comparison.other_operating_point:
+        say(f"On {comparison.hours:,} hours. The other's odds ratios are at {_alarm_rule(second)}: {second.rule}.")
     _say_why(comparison.not_estimable)
 
 
@@ -177,7 +176,7 @@ def _say_why(not_estimable: dict[str, str], opening: str = "") -> None:
     for name, reason in not_estimable.items():
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        say(f"{opening}{', '.join(names)} {'is' if opening or len(names) == 1 else 'are'} not estimable: {reason}.")
+        say(f"{opening}{', '.join(names)} {'is' if len(names) == 1 else 'are'} not estimable: {reason}.")
 
 
 def _estimate(value: float | None, interval: tuple[float, float] | None, form: str) -> str:
