@@ -17,10 +17,13 @@ test: .venv/installed-dev
 	$(BIN)/pytest
 
 model: .venv/installed
-	$(BIN)/tocsin train $(TOCSIN_DATA)/physionet-2019 --seed 0 -o src/tocsin/models/bundled/boosted
+	for kind in boosted composer insight; do \
+		$(BIN)/tocsin train $(TOCSIN_DATA)/physionet-2019 --model $$kind --seed 0 -o src/tocsin/models/bundled/$$kind || exit; \
+	done
 
 benchmark: .venv/installed-dev .peers/installed
 	$(BIN)/python benchmarks/main_job.py $(TOCSIN_DATA)/physionet-2019 --peer-python .peers/bin/python
+	$(BIN)/python benchmarks/papers_models.py $(TOCSIN_DATA)/physionet-2019
 	$(BIN)/python benchmarks/labelling.py $(TOCSIN_DATA)/mimic-iv-demo
 
 constraints:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -64,6 +65,48 @@ def trained(challenge_cohort):
 @pytest.fixture(scope="session")
 def trained_for_challenge(challenge_cohort):
     return api.train(challenge_cohort, preset="challenge")
+
+
+@pytest.fixture(scope="session")
+def trained_composer(challenge_cohort):
+    return api.train(challenge_cohort, model="composer")
+
+
+@pytest.fixture(scope="session")
+def trained_insight(challenge_cohort):
+    return api.train(challenge_cohort, model="insight", horizon=2)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an HTML file at laptop size, and fails the test if the page asks for anything or has an error."""
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}, offline=True), []
+
+    def open_page(path):
+        page = context.new_page()
+        page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url[:80]))
+        page.on("console", lambda message: message.type != "error" or faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.goto(path.as_uri())
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+        assert page.evaluate(
+            "[...document.querySelectorAll('html, .table')].every(e => e.scrollWidth <= e.clientWidth)"
+        )
+        return page
+
+    yield open_page
+    context.close()
+    assert not faults
 
 
 @pytest.fixture

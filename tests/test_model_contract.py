@@ -12,10 +12,12 @@ from tocsin.models import load_model, save_model
 from tocsin.simulation import simulate_export
 
 ANSWER = ["stay_id", "hour", "risk", "status", "alert", "reason"]
-BUILT_IN = ["boosted", "sirs", "qsofa", "mews", "news2"]
+BUILT_IN = ["boosted", "composer", "insight", "sirs", "qsofa", "mews", "news2"]
 
 
-@pytest.fixture(scope="module", params=[*BUILT_IN, "trained", "trained_for_challenge"])
+@pytest.fixture(
+    scope="module", params=[*BUILT_IN, "trained", "trained_for_challenge", "trained_composer", "trained_insight"]
+)
 def model(request):
     return load_model(request.param) if request.param in BUILT_IN else request.getfixturevalue(request.param)
 
@@ -99,7 +101,7 @@ def test_row_order_is_irrelevant(model, events):
 
 
 def test_saving_and_loading_changes_nothing(model, events, tmp_path):
-    if model.model_id in BUILT_IN:
+    if model.model_id in BUILT_IN[3:]:
         loaded = model.model_id
     else:
         save_model(model, loaded := tmp_path / "model")
@@ -108,9 +110,8 @@ def test_saving_and_loading_changes_nothing(model, events, tmp_path):
 
 def test_an_unobserved_patient_is_indeterminate_and_never_low(model):
     scores = api.score(long_table([(0, "HR", 70), (40, "HR", 72)]), model=model)
-    silent = scores.filter(status="indeterminate")
+    silent = scores.filter(pl.col("reason").str.contains("no vital signs"), status="indeterminate")
     assert silent["hour"].to_list() == list(range(25, 40))
     assert silent["risk"].is_finite().all()
     assert not silent["alert"].any()
-    assert "no vital signs" in silent["reason"][0]
     assert scores["time"][0] == at(1)

@@ -9,12 +9,11 @@ from charts import EXPORT
 from tocsin import api
 from tocsin.cohort.grid import build_grid
 from tocsin.cohort.hours import FIXED_ORIGIN
-from tocsin.cohort.outcomes import labelled_stays
 from tocsin.cohort.splits import assign_folds
-from tocsin.models import load_model, save_model
+from tocsin.models import Recipe, load_model, save_model
 from tocsin.models.boosted.features import ROW, compute_features
-from tocsin.models.boosted.forest import parse_forest
-from tocsin.models.boosted.sample import last_comparable_hour
+from tocsin.models.development import develop_on
+from tocsin.models.forest import parse_forest
 from tocsin.simulation import simulate_export
 from tocsin.sources import ReadSettings, read_source
 
@@ -58,8 +57,7 @@ def test_only_the_challenge_preset_sees_elapsed_time(trained, trained_for_challe
 
 
 def test_training_keeps_every_hour_where_records_are_not_cut_short():
-    stays = labelled_stays([read_source(simulate_export(300), ReadSettings())])
-    assert last_comparable_hour(stays) is None
+    assert develop_on([read_source(simulate_export(300), ReadSettings())], Recipe()).last_comparable_hour() is None
 
 
 def test_the_same_seed_gives_the_same_model_whatever_the_order_of_rows():
@@ -110,6 +108,10 @@ def test_a_model_folder_holds_no_id(trained, challenge_folder, tmp_path):
     assert pl.read_parquet(tmp_path / "model" / "training-stays.parquet").schema == {"fingerprint": pl.UInt64}
 
 
+def rename_kind(manifest):
+    manifest.write_text(manifest.read_text().replace('"boosted"', '"transformer"'))
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -118,6 +120,7 @@ def test_a_model_folder_holds_no_id(trained, challenge_folder, tmp_path):
         (lambda folder: (folder / "model.json").write_text("{"), r"model\.json: the file is damaged"),
         (lambda folder: (folder / "model.json").write_text('{"format_version": 1}'), "facts: Field required"),
         (lambda folder: (folder / "model.json").write_text(json.dumps({"format_version": 99})), "Upgrade tocsin"),
+        (lambda folder: rename_kind(folder / "model.json"), '"transformer" model.*Upgrade tocsin'),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(tmp_path, damage, message):

@@ -32,11 +32,18 @@ def _workspace(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from error
 
 
+def check_writable(path: Path) -> None:
+    """So that long work is not lost to a file that could never have been written."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Give the name of a file to write.")
+    with _workspace(path.resolve()):
+        pass
+
+
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
     """Yields where to write the file."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder. Give the name of a file to write.")
+    check_writable(path)
     path = path.resolve()
     with _workspace(path) as workspace:
         draft = workspace / path.name
@@ -83,9 +90,18 @@ def replacing_folder(path: Path, manifest: str) -> Iterator[Path]:
             raise
 
 
-def write_json(content: BaseModel, path: Path) -> None:
+def write_text(text: str, path: Path) -> None:
     with replacing_file(path) as draft:
-        draft.write_text(content.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(content: BaseModel, path: Path) -> None:
+    write_text(content.model_dump_json(indent=2) + "\n", path)
+
+
+def check_page_name(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: the name must end in .html. --json writes the figures for a program to read.")
 
 
 def check_table_name(path: Path) -> None:

@@ -1,6 +1,7 @@
 """Which hours are high, and which of those raise an alert."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -18,10 +19,17 @@ _STATUSES = pl.Series("status", ["low", "high", "indeterminate"])
 class AlertPolicy:
     threshold: float
     snooze_hours: int = SNOOZE_HOURS
+    by_setting: Mapping[str, float] = field(default_factory=dict)  # Care settings with a threshold of their own.
+
+    def thresholds(self, settings: pl.Series) -> Floats:
+        return settings.replace_strict(self.by_setting, default=self.threshold, return_dtype=pl.Float64).to_numpy()
+
+    def is_over(self, grid: Grid, risk: Floats) -> Flags:
+        return np.asarray(risk >= self.thresholds(grid.stays["setting"])[grid.stay_of_row])
 
     def apply(self, grid: Grid, risk: Floats, abstain: Flags, escalate: Flags | None = None) -> pl.DataFrame:
         """`status` and `alert` for each row. An hour marked `escalate` is high whatever its risk."""
-        high = risk >= self.threshold
+        high = self.is_over(grid, risk)
         if escalate is not None:
             high |= escalate
         high &= ~abstain

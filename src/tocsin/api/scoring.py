@@ -1,25 +1,22 @@
 """Training a model, and scoring with one."""
 
 import contextlib
-from dataclasses import replace
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
-from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read, read_several
-from tocsin.api.losses import log, map_reporting_losses
+from tocsin.api.arguments import Data, Location, check_apart, check_table_output, read
+from tocsin.api.losses import log, reporting_losses
 from tocsin.api.outcomes import by_definition, check_outcome_options, ended_by, from_file
+from tocsin.api.training_data import Outcomes, recipe_for, training_data
 from tocsin.clinical.sepsis.definition import DEFAULT_DEFINITION, definition_from, load_definition
 from tocsin.clinical.sepsis.labelling import CannotLabel
 from tocsin.cohort import Cohort
-from tocsin.cohort.outcomes import HORIZON_HOURS
-from tocsin.models import TRAINABLE, BoostedModel, Model, Recipe, load_model, save_model, train_boosted
-from tocsin.models.boosted.presets import PRESETS
+from tocsin.models import Model, TrainedModel, load_model, save_model, train_model
 from tocsin.models.folder import MANIFEST
-from tocsin.models.scoring import score_shard, score_table
+from tocsin.models.scoring import score_cohort
 from tocsin.outputs import check_replaceable, write_table
 from tocsin.sources import ReadOptions
 
@@ -30,50 +27,29 @@ def train(
     *,
     model: str = "boosted",
     preset: str = "default",
+    target: Data | None = None,
+    search: int = 0,
     definition: Location | None = None,
     labels: Data | None = None,
-    horizon: int = HORIZON_HOURS,
+    horizon: int | None = None,
     until: date | str | None = None,
     seed: int = 0,
     **reading: Unpack[ReadOptions],
-) -> BoostedModel:
+) -> TrainedModel:
     """Fit, calibrate and set the threshold. The result can be passed to `score`.
 
-    Outcomes are from `labels`, else by `definition`, else the source's own, else by sepsis3.
+    Outcomes are from `labels`, else by `definition`, else the source's own, else by sepsis3. `target` is the hospital
+    that the model is meant for: COMPOSER uses its hours without their outcomes, and InSight with them. `search` is
+    the number of trials in a search over COMPOSER's settings.
     """
-    check_choice("--model", model, TRAINABLE)
+    recipe = recipe_for(model, preset, horizon, seed, target is not None, search)
     if output is not None:
-        check_apart(output, data)
+        check_apart(output, [data, target])
         check_replaceable(Path(output), MANIFEST)
-    recipe = Recipe(preset, seed, horizon)
-    trained = train_boosted(*training_data(data, recipe, definition, labels, until, reading))
+    trained = train_model(*training_data(data, recipe, Outcomes(definition, labels, until), reading, target))
     if output is not None:
         save_model(trained, Path(output))
     return trained
-
-
-def training_data(
-    data: Data | list[Data],
-    recipe: Recipe,
-    definition: Location | None,
-    labels: Data | None,
-    until: date | str | None,
-    reading: ReadOptions,
-) -> tuple[list[Cohort], Recipe]:
-    """The labelled cohorts, and the recipe with the definition that labelled them."""
-    check_choice("--preset", recipe.preset, PRESETS)
-    check_outcome_options(definition, labels, recipe.horizon_hours)
-    settings = load_definition(definition or DEFAULT_DEFINITION)
-    cohorts = [ended_by(cohort, until, reading) if until else cohort for cohort in read_several(data, reading)]
-    if labels is not None:
-        return from_file(cohorts, labels, reading), recipe
-    if definition is None and all(cohort.provenance.definition for cohort in cohorts):
-        return cohorts, recipe
-    keeps_own = [definition is None and cohort.provenance.definition for cohort in cohorts]
-    labelled = [
-        cohort if own else by_definition(cohort, settings) for cohort, own in zip(cohorts, keeps_own, strict=True)
-    ]
-    return labelled, replace(recipe, definition=settings.model_dump(mode="json"))
 
 
 def score(
@@ -105,8 +81,8 @@ def score(
     elif not cohort.provenance.definition:
         cohort = _labelled_if_possible(cohort, scorer)
 
-    stage = partial(score_shard, model=scorer, horizon=scorer.horizon_hours if horizon is None else horizon)
-    table = score_table(cohort, map_reporting_losses(cohort, stage, "Scoring"))
+    with reporting_losses(cohort) as counted:
+        table = score_cohort(counted, scorer, scorer.horizon_hours if horizon is None else horizon)
     if output is not None:
         write_table(table, Path(output))
     return table

@@ -6,15 +6,28 @@ from typing import Unpack
 
 from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read_several
 from tocsin.api.outcomes import ended_by
-from tocsin.api.scoring import training_data
+from tocsin.api.training_data import Outcomes, recipe_for, training_data
 from tocsin.clinical.sepsis.definition import DEFINITIONS, load_definition
-from tocsin.cohort.outcomes import HORIZON_HOURS
 from tocsin.errors import InputError
-from tocsin.models import TRAINABLE, Recipe
-from tocsin.outputs import write_json, write_table
+from tocsin.outputs import check_page_name, check_writable, write_json, write_table, write_text
 from tocsin.sources import ReadOptions
+from tocsin.studies.compare import compare_models
+from tocsin.studies.composer.study import study_composer
 from tocsin.studies.cross_validation import CrossValidation, cross_validate
 from tocsin.studies.definitions import DefinitionsStudy, compare_definitions
+from tocsin.studies.insight.study import study_insight
+from tocsin.studies.results import Study
+
+_FOLDS = 5
+
+# The options that each study takes, beyond those that all do.
+_OPTIONS = {
+    "cross-validation": ("--json", "--labels", "--horizon", "--folds", "--model", "--preset"),
+    "compare": ("--json", "--labels", "--horizon", "--folds"),
+    "composer": ("--json", "--labels"),
+    "insight": ("--json", "--labels"),
+    "definitions": (),
+}
 
 
 def study(
@@ -23,39 +36,81 @@ def study(
     output: Location | None = None,
     *,
     json: Location | None = None,
-    model: str = "boosted",
-    preset: str = "default",
-    folds: int = 5,
+    model: str | None = None,
+    preset: str | None = None,
+    folds: int | None = None,
     definition: Location | None = None,
     labels: Data | None = None,
-    horizon: int = HORIZON_HOURS,
+    horizon: int | None = None,
     until: date | str | None = None,
     seed: int = 0,
     **reading: Unpack[ReadOptions],
-) -> CrossValidation | DefinitionsStudy:
+) -> CrossValidation | DefinitionsStudy | Study:
     """Run a study.
 
     "cross-validation" scores each patient with a model that was fitted wholly without them. `output` receives those
     scores, and `json` their evaluation.
 
+    "compare" does that for every model and bedside score. "composer" and "insight" repeat those papers' experiments.
+    For these three, `output` receives an HTML page and `json` its tables.
+
     "definitions" labels one source by every definition, `definition` among them, and compares them. `output` receives
     the table of pairs.
     """
-    check_choice("The study", name, ["cross-validation", "definitions"])
-    check_choice("--model", model, TRAINABLE)
-    check_table_output(output, [data, labels])
-    check_apart(json, data)
+    check_choice("The study", name, _OPTIONS)
+    given = {
+        "--json": json,
+        "--labels": labels,
+        "--horizon": horizon,
+        "--folds": folds,
+        "--model": model,
+        "--preset": preset,
+    }
+    if unused := [option for option, value in given.items() if value is not None and option not in _OPTIONS[name]]:
+        raise InputError(f"study {name} does not take {' or '.join(unused)}.")
+    _check_outputs(name, output, json, [data, labels])
     if name == "definitions":
-        if json or labels is not None:
-            raise InputError("study definitions takes neither --json nor --labels. Its table is written with -o.")
         return _study_definitions(data, output, definition, until, reading)
-    result = cross_validate(
-        *training_data(data, Recipe(preset, seed, horizon), definition, labels, until, reading), folds
+
+    recipe = recipe_for(
+        name if name in ("composer", "insight") else model or "boosted", preset or "default", horizon, seed
     )
-    if output is not None:
-        write_table(result.scores, Path(output))
+    cohorts, recipe = training_data(data, recipe, Outcomes(definition, labels, until), reading)
+    folds = _FOLDS if folds is None else folds
+    if name == "cross-validation":
+        validated = cross_validate(cohorts, recipe, folds)
+        if output is not None:
+            write_table(validated.scores, Path(output))
+        if json is not None:
+            write_json(validated.evaluation, Path(json))
+        return validated
+    if name == "compare":
+        return _written(compare_models(cohorts, recipe, folds, horizon), output, json)
+    return _written(
+        study_composer(cohorts, recipe) if name == "composer" else study_insight(cohorts, seed), output, json
+    )
+
+
+def _check_outputs(name: str, output: Location | None, json: Location | None, inputs: list[Data]) -> None:
+    """Before the work, which can take many minutes."""
+    if name in ("cross-validation", "definitions"):
+        check_table_output(output, inputs)
+    elif output is not None:
+        check_page_name(Path(output))
+    for path in (output, json):
+        check_apart(path, inputs)
+        if path is not None:
+            check_writable(Path(path))
+
+
+def _written(result: Study, output: Location | None, json: Location | None) -> Study:
     if json is not None:
-        write_json(result.evaluation, Path(json))
+        write_text(result.to_json(), Path(json))
+    if output is not None:
+        from tocsin.reports.pages.html import as_html
+        from tocsin.reports.studies import study_page
+
+        write_text(as_html(study_page(result)), Path(output))
     return result
 
 

@@ -1,7 +1,9 @@
 """The command line. Exit status 0 means done, and 2 bad input or usage."""
 
+import _thread
 import logging
 import sys
+import threading
 
 from tocsin.cli.commands import app
 from tocsin.errors import InputError, printable
@@ -12,7 +14,16 @@ class _Printable(logging.Formatter):
         return printable(record.getMessage())
 
 
+def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a garbage collector's callback, and JAX spends time in one."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
+    sys.unraisablehook = _keep_interrupts
     log, handler = logging.getLogger("tocsin"), logging.StreamHandler()
     handler.setFormatter(_Printable())
     log.addHandler(handler)

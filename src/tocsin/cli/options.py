@@ -14,7 +14,7 @@ OptionalTableOutput = Annotated[Path | None, Option("--output", "-o", help="The 
 FolderOutput = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Json = Annotated[Path | None, Option("--json", help="Also write the figures to this JSON file.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
-Trainable = Annotated[Literal["boosted"], Option(help="The kind of model.")]
+Kind = Literal["boosted", "composer", "insight", "ffnn"]
 Preset = Annotated[
     Literal["default", "challenge"],
     Option(help="challenge maximises PhysioNet 2019's utility, using elapsed time. It is not for a ward."),
@@ -42,5 +42,7 @@ Definition = Annotated[
     ),
 ]
 Labels = Annotated[Path | None, Option(metavar="FILE", help="Outcomes from a table of stay_id and onset.")]
-Horizon = Annotated[int, Option(metavar="HOURS", help="How long before onset the label turns 1.")]
+Horizon = Annotated[
+    int | None, Option(metavar="HOURS", help="How long before onset the label turns 1.", show_default="the model's")
+]
 Until = Annotated[str | None, Option(metavar="DATE", help="Only stays that had ended by this day, as in 2026-03-14.")]

@@ -22,11 +22,19 @@ def demo(output: o.FolderOutput = Path("tocsin-demo"), seed: o.Seed = 0) -> None
 def train(
     data: o.SeveralData,
     output: o.FolderOutput,
-    model: o.Trainable = "boosted",
+    model: Annotated[o.Kind, Option(help="The kind of model.")] = "boosted",
     preset: o.Preset = "default",
+    target: Annotated[
+        Path | None,
+        Option(
+            metavar="DATA",
+            help="The hospital that the model is for. composer needs none of its outcomes; insight does.",
+        ),
+    ] = None,
+    search: Annotated[int, Option(metavar="TRIALS", help="Search for composer's settings, with this many trials.")] = 0,
     definition: o.Definition = None,
     labels: o.Labels = None,
-    horizon: o.Horizon = 6,
+    horizon: o.Horizon = None,
     until: o.Until = None,
     seed: o.Seed = 0,
     **reading: Any,
@@ -37,7 +45,9 @@ def train(
     from tocsin.reports.terminal import say
 
     outcomes: dict[str, Any] = {"definition": definition, "labels": labels, "horizon": horizon, "until": until}
-    trained = api.train(data, output, model=model, preset=preset, seed=seed, **outcomes, **reading)
+    trained = api.train(
+        data, output, model=model, preset=preset, target=target, search=search, seed=seed, **outcomes, **reading
+    )
     say(scores.describe_model(trained), f"Wrote {output}.")
 
 
@@ -46,13 +56,14 @@ def score(
     data: o.Data,
     output: o.TableOutput,
     model: Annotated[
-        str | None, Option(help="A model folder, or sirs, qsofa, mews or news2.", show_default="the bundled model")
+        str | None,
+        Option(
+            help="A model folder, or boosted, composer, insight, sirs, qsofa, mews or news2.", show_default="boosted"
+        ),
     ] = None,
     definition: o.Definition = None,
     labels: o.Labels = None,
-    horizon: Annotated[
-        int | None, Option(metavar="HOURS", help="How long before onset the label turns 1.", show_default="the model's")
-    ] = None,
+    horizon: o.Horizon = None,
     until: o.Until = None,
     **reading: Any,
 ) -> None:

@@ -31,6 +31,7 @@ class Series(NamedTuple):
     shown_until: Integers  # The first hour in which it no longer shows.
     latest: Floats
     median: Floats
+    mean: Floats
 
 
 class Rows(NamedTuple):
@@ -149,7 +150,7 @@ def _cells(events: _Events, order: Integers, summed: Flags) -> Series:
         np.empty(room, np.int32),
         np.empty(room, np.int32),
     )
-    latest, median, scratch = np.empty(room), np.empty(room), np.empty(len(order))
+    latest, median, mean, scratch = np.empty(room), np.empty(room), np.empty(room), np.empty(len(order))
     starts = np.zeros(len(summed) + 1, np.int64)
 
     cell = first = 0
@@ -176,14 +177,23 @@ def _cells(events: _Events, order: Integers, summed: Flags) -> Series:
                         newest = event
             if count:
                 hours[cell], shown_from[cell], shown_until[cell] = hour, now, change
-                latest[cell] = median[cell] = events.value[newest]
+                latest[cell] = median[cell] = mean[cell] = events.value[newest]
                 if count > 1:
                     values = np.sort(scratch[:count])
                     median[cell] = (values[(count - 1) // 2] + values[count // 2]) / 2
+                    mean[cell] = values.mean()
                     if summed[series]:
-                        latest[cell] = median[cell] = values.sum()
+                        latest[cell] = median[cell] = mean[cell] = values.sum()
                 starts[series + 1] += 1
                 cell += 1
             now = change
         first = end
-    return Series(np.cumsum(starts), hours[:cell], shown_from[:cell], shown_until[:cell], latest[:cell], median[:cell])
+    return Series(
+        np.cumsum(starts),
+        hours[:cell],
+        shown_from[:cell],
+        shown_until[:cell],
+        latest[:cell],
+        median[:cell],
+        mean[:cell],
+    )

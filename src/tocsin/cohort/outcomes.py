@@ -21,6 +21,11 @@ def is_positive(horizon_hours: float | pl.Expr, hour: pl.Expr = _HOUR) -> pl.Exp
     return (hour >= _ONSET - horizon_hours).fill_null(False)
 
 
+def is_onset_known(horizon_hours: int) -> pl.Expr:
+    """False for a stay that is positive from its first row, by this horizon or by the source's own."""
+    return ~is_positive(horizon_hours, pl.col("first_hour")) & pl.col("onset_known").fill_null(True)
+
+
 def stay_outcomes(shard: Shard) -> pl.DataFrame:
     """The stays with `septic` and `onset_hour`.
 

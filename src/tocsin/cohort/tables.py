@@ -101,6 +101,9 @@ LABELS = pl.Schema(
     }
 )
 
+# Labels as a cohort keeps them. `onset_known` is false where the source says only that onset was no later.
+OUTCOMES = pl.Schema({**LABELS, "onset_known": pl.Boolean()})
+
 # What never became an event, and so has nowhere else to be counted.
 DROPPED = pl.Schema({"what": pl.String(), "reason": pl.String(), "count": pl.Int64()})
 
@@ -110,7 +113,7 @@ SCHEMAS = {
     "drugs": DRUGS,
     "cultures": CULTURES,
     "diagnoses": DIAGNOSES,
-    "labels": LABELS,
+    "labels": OUTCOMES,
     "dropped": DROPPED,
 }
 
@@ -137,7 +140,7 @@ class Shard:
     drugs: pl.DataFrame = field(default_factory=DRUGS.to_frame)
     cultures: pl.DataFrame = field(default_factory=CULTURES.to_frame)
     diagnoses: pl.DataFrame = field(default_factory=DIAGNOSES.to_frame)
-    labels: pl.DataFrame = field(default_factory=LABELS.to_frame)
+    labels: pl.DataFrame = field(default_factory=OUTCOMES.to_frame)
     dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
 
     def only(self, patients: pl.Series) -> "Shard":

@@ -150,7 +150,7 @@ def odds_ratio_test(first: Integers, second: Integers) -> PairedTest | None:
 
     Each array has a row of tp, fp, fn, tn for each patient. None if leaving one out would empty a cell.
     """
-    from scipy.special import stdtr, stdtrit  # type: ignore[import-untyped, unused-ignore]
+    from scipy.special import stdtr, stdtrit
 
     totals = np.stack([first.sum(axis=0), second.sum(axis=0)])
     without_each = totals[:, None] - np.stack([first, second])

@@ -50,7 +50,7 @@ def floor_test(right: Integers, wrong: Integers, floor: float) -> FloorTest | No
 
     It is the exact binomial test on the effective number of calls: their number over the design effect.
     """
-    from scipy.special import betainc, betaincinv  # type: ignore[import-untyped, unused-ignore]
+    from scipy.special import betainc, betaincinv
 
     if not 0 < floor < 1:
         raise ValueError(f"A floor must be between 0 and 1, not {floor:g}.")

@@ -15,6 +15,12 @@ def ranking(score: Floats, label: Flags, owners: Integers) -> tuple[Statistic, S
     return found["auroc"], found["auprc"]
 
 
+def auroc(score: Floats, label: Flags) -> float:
+    """NaN with one class only."""
+    area, _ = ranking(np.asarray(score, np.float64), label, np.zeros(len(label), np.int64))
+    return float(area(np.ones((1, 1), np.uint8))[0])
+
+
 def curve_figures(score: Floats, label: Flags, owners: Integers) -> dict[str, Statistic]:
     """The areas, and the two points with their thresholds found afresh in each resample."""
     order = np.argsort(-score)

@@ -1,9 +1,9 @@
 """Models, their training and their folders."""
 
-from tocsin.models.boosted.model import BoostedModel
-from tocsin.models.boosted.training import train_boosted
 from tocsin.models.contract import Model
-from tocsin.models.folder import TRAINABLE, load_model, save_model
+from tocsin.models.folder import load_model, save_model
+from tocsin.models.kinds import KINDS, train_model
 from tocsin.models.recipe import Recipe
+from tocsin.models.trained import TrainedModel
 
-__all__ = ["TRAINABLE", "BoostedModel", "Model", "Recipe", "load_model", "save_model", "train_boosted"]
+__all__ = ["KINDS", "Model", "Recipe", "TrainedModel", "load_model", "save_model", "train_model"]

@@ -22,6 +22,7 @@ class Prediction:
     risk: Floats  # One for each row of the grid.
     explain: Callable[[Integers], list[str]]  # What drove these rows, in clinical words.
     escalate: Flags | None = None  # Rows that are high whatever their risk.
+    doubt: pl.Series | None = None  # Why the model will not answer for a row; null where it will.
 
 
 class Model(Protocol):

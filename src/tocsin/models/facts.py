@@ -1,7 +1,7 @@
 """What a trained model says about itself."""
 
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -23,6 +23,7 @@ class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     horizon_hours: int = Field(ge=0)
     threshold: float = Field(gt=0, lt=1)
     threshold_rule: str
+    setting_thresholds: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}
     snooze_hours: int = Field(ge=0, le=1000)
     calibration: Calibration
     seed: int
@@ -30,3 +31,5 @@ class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     stays: int
     septic_stays: int
     last_training_hour: int | None  # Later hours had too few controls to learn from.
+    # What training found or chose that scoring does not need, such as the number of epochs.
+    details: dict[str, Any] = {}

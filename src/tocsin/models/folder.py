@@ -1,7 +1,7 @@
-"""A model on disk: model.json, LightGBM's text file and Parquet. Opening one never runs code."""
+"""A model on disk: JSON, Parquet, LightGBM's text and safetensors. Opening one never runs code."""
 
+from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
@@ -9,53 +9,55 @@ from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.errors import InputError
 from tocsin.manifests import Manifest, parquet_bytes, read_checked, read_manifest, write_checked
 from tocsin.models.bedside import BedsideModel
-from tocsin.models.boosted.bounds import Bounds
-from tocsin.models.boosted.model import BoostedModel
 from tocsin.models.contract import Model
 from tocsin.models.facts import Facts
+from tocsin.models.kinds import KINDS
+from tocsin.models.trained import TrainedModel
 from tocsin.outputs import replacing_folder
 
 MANIFEST = "model.json"
 FORMAT_VERSION = 1
-TRAINABLE = ("boosted",)
+BUNDLED = ("boosted", "composer", "insight")
 
-_BUNDLED = Path(__file__).with_name("bundled")
-_TREES, _SEEN = "trees.txt", "training-stays.parquet"
+_SEEN = "training-stays.parquet"
 
 
 class _ModelManifest(Manifest, frozen=True):
-    kind: Literal["boosted"]
+    kind: str
     facts: Facts
-    bounds: Bounds | None
 
 
-def save_model(model: BoostedModel, folder: Path) -> None:
-    contents = {_TREES: model.trees.encode(), _SEEN: parquet_bytes(model.trained_on.to_frame())}
+def save_model(model: TrainedModel, folder: Path) -> None:
+    contents = {**model.files(), _SEEN: parquet_bytes(model.trained_on.to_frame())}
     with replacing_folder(folder, MANIFEST) as draft:
         manifest = _ModelManifest(
-            format_version=FORMAT_VERSION,
-            files=write_checked(draft, contents),
-            kind="boosted",
-            facts=model.facts,
-            bounds=model.bounds,
+            format_version=FORMAT_VERSION, files=write_checked(draft, contents), kind=model.kind, facts=model.facts
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 def load_model(name: str | Path | None = None) -> Model:
     """A bedside score or a bundled model by its name, or a model folder by its path."""
-    folder = _BUNDLED / "boosted" if name is None else Path(name)
-    if isinstance(name, str) and (known := name.lower()) in (*BEDSIDE_SCORES, *TRAINABLE):
+    if name is None:
+        return _load_folder(_bundled(BUNDLED[0]))
+    folder, built_in = Path(name), (*BUNDLED, *BEDSIDE_SCORES)
+    if isinstance(name, str) and (known := name.lower()) in built_in:
         if (folder / MANIFEST).is_file():
             raise InputError(f'"{name}" is both a built-in model and a folder here. For the folder, write ./{name}.')
-        if known in BEDSIDE_SCORES:
-            return BedsideModel(known)
-        folder = _BUNDLED / known
+        return BedsideModel(known) if known in BEDSIDE_SCORES else _load_folder(_bundled(known))
     if not (folder / MANIFEST).is_file():
         cause = f"has no {MANIFEST}, so it is not a model folder" if folder.exists() else "no such model folder"
-        raise InputError(f"{name}: {cause}. The built-in models are {', '.join((*TRAINABLE, *BEDSIDE_SCORES))}.")
+        raise InputError(f"{name}: {cause}. The built-in models are {', '.join(built_in)}.")
+    return _load_folder(folder)
 
+
+def _bundled(name: str) -> Path:
+    return Path(__file__).with_name("bundled") / name
+
+
+def _load_folder(folder: Path) -> TrainedModel:
     manifest = read_manifest(folder / MANIFEST, _ModelManifest, FORMAT_VERSION)
-    trees = read_checked(folder, _TREES, manifest).decode()
-    seen = pl.read_parquet(read_checked(folder, _SEEN, manifest)).to_series()
-    return BoostedModel(manifest.facts, trees, manifest.bounds, seen)
+    if manifest.kind not in KINDS:
+        raise InputError(f'{folder}: is a "{manifest.kind[:40]}" model, which this tocsin lacks. Upgrade tocsin.')
+    read = partial(read_checked, folder, manifest=manifest)
+    return KINDS[manifest.kind].model.from_files(manifest.facts, pl.read_parquet(read(_SEEN)).to_series(), read)

@@ -1,6 +1,7 @@
 """The one path from a shard to its rows of the score table."""
 
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
 from tocsin.cohort.hours import end_of, hour_of
-from tocsin.cohort.outcomes import is_positive, stay_outcomes
+from tocsin.cohort.outcomes import is_onset_known, is_positive, stay_outcomes
 from tocsin.cohort.tables import GROUPS
 from tocsin.cohort.versions import final
 from tocsin.models.abstention import UNOBSERVED, unobserved
@@ -23,12 +24,17 @@ _EPISODE = ["suspicion_hour", "culture_hour", "antibiotic_hour", "lactate_hour"]
 _LACTATE_WITHIN = timedelta(hours=12)
 
 
+def score_cohort(cohort: Cohort, model: Model, horizon: int) -> pl.DataFrame:
+    return score_table(cohort, list(cohort.map(partial(score_shard, model=model, horizon=horizon), "Scoring")))
+
+
 def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
     grid = build_grid(shard)
-    prediction, abstain = model.predict(grid), unobserved(grid)
-    decided = model.policy.apply(grid, prediction.risk, abstain, prediction.escalate)
+    prediction = model.predict(grid)
+    reason = pl.repeat(None, len(grid), dtype=pl.String, eager=True) if prediction.doubt is None else prediction.doubt
+    reason = reason.scatter(np.flatnonzero(unobserved(grid)), UNOBSERVED)
+    decided = model.policy.apply(grid, prediction.risk, reason.is_not_null().to_numpy(), prediction.escalate)
     alerts = np.flatnonzero(decided["alert"].to_numpy())
-    reason = pl.repeat(None, len(grid), dtype=pl.String, eager=True)
     reason = reason.scatter(alerts, pl.Series(prediction.explain(alerts), dtype=pl.String))
 
     news2 = BEDSIDE_SCORES["news2"]
@@ -48,16 +54,17 @@ def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
         "risk",
         "status",
         "alert",
-        pl.when(pl.Series(abstain)).then(pl.lit(UNOBSERVED)).otherwise(reason).alias("reason"),
+        reason.alias("reason"),
         pl.when(pl.col("septic").is_not_null()).then(is_positive(horizon)).cast(pl.Int8).alias("label"),
         "onset_hour",
-        pl.when("septic").then(~is_positive(horizon, pl.col("first_hour"))).alias("onset_known"),
+        pl.when("septic").then(is_onset_known(horizon)).alias("onset_known"),
         pl.lit(model.model_id).alias("model_id"),
         end_of(pl.col("hour")).alias("time"),
         "admitted_at",
         "news2",
         "present_on_admission",
         *_EPISODE,
+        "setting",
         *GROUPS,
         "seen_in_training",
     )
@@ -79,9 +86,8 @@ def _with_episode(stays: pl.DataFrame, shard: Shard) -> pl.DataFrame:
 def score_table(cohort: Cohort, parts: list[pl.DataFrame]) -> pl.DataFrame:
     """The shards' rows together, without the columns for which the source has nothing."""
     table = pl.concat(parts)
-    empty = [
-        column for column in ("admitted_at", "present_on_admission", *_EPISODE, *GROUPS) if not table[column].count()
-    ]
+    optional = ("admitted_at", "present_on_admission", *_EPISODE, "setting", *GROUPS)
+    empty = [column for column in optional if not table[column].count()]
     if not table["label"].count():
         empty += _OUTCOME
     if cohort.provenance.clock == "offsets":

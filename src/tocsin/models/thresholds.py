@@ -7,6 +7,11 @@ from tocsin.errors import InputError
 from tocsin.evaluation.burden import alertable, burden_curve, cheapest_point, walk_to_onset
 from tocsin.evaluation.utility import alarm_gain
 
+# A model that cannot reach the target is kept, and says how far it got, unless it would miss most sepsis.
+_LEAST_CAUGHT = 0.5
+
+_MIN_ONSETS_FOR_A_SETTING = 20
+
 
 def threshold_for_sensitivity(hours: pl.DataFrame) -> tuple[float, str]:
     """The threshold, and its rule in words."""
@@ -15,7 +20,26 @@ def threshold_for_sensitivity(hours: pl.DataFrame) -> tuple[float, str]:
     if curve.is_empty():
         raise InputError("The training stays have no abnormal findings before onset, so no alert could ever be raised.")
     best = cheapest_point(curve) or curve.top_k(1, by=["caught", "threshold"]).row(0, named=True)
+    if best["caught"] < _LEAST_CAUGHT:
+        raise InputError(
+            f"No threshold catches over {best['caught']:.0%} of the septic training stays, so nothing was saved. "
+            "Most have no vital signs, or only normal ones, in the hours before onset: see `tocsin inspect`."
+        )
     return best["threshold"], f"which catches {best['caught']:.0%} of septic training stays, out of fold"
+
+
+def thresholds_by_setting(hours: pl.DataFrame) -> dict[str, float]:
+    """For each care setting that has enough septic stays of its own. The others share the overall threshold."""
+    found = {}
+    for (setting,), rows in (
+        hours.drop_nulls("setting").sort("setting", maintain_order=True).group_by("setting", maintain_order=True)
+    ):
+        walk = walk_to_onset(rows)
+        if walk.septic.sum() >= _MIN_ONSETS_FOR_A_SETTING and (
+            best := cheapest_point(burden_curve(walk, alertable(walk)))
+        ):
+            found[setting] = best["threshold"]
+    return found
 
 
 def threshold_for_utility(hours: pl.DataFrame) -> tuple[float, str]:

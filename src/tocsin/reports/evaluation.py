@@ -48,7 +48,7 @@ _RATES = {
     "f2": ("F2", ".3f"),
 }
 _BASELINES = {"news2": "NEWS2", "random": "Random", "elapsed_time": "Elapsed", "blind_timer": "Timer"}
-_CONDITIONS = {
+CONDITION_TITLES = {
     "infection_without_dysfunction": "Infection, no organ dysfunction",
     "vasopressors": "Vasopressors",
     "ventilation": "Invasive ventilation",
@@ -132,7 +132,7 @@ def _show_lead_times(leads: LeadTimes) -> None:
 
 
 def _show_false_alarms(alarms: FalseAlarms) -> None:
-    titles = _CONDITIONS | ({"any": "Any, at least"} if alarms.any_is_lower_bound else {})
+    titles = CONDITION_TITLES | ({"any": "Any, at least"} if alarms.any_is_lower_bound else {})
     rows = [
         (
             titles[name],

@@ -5,17 +5,18 @@ from pathlib import Path
 import polars as pl
 
 from tocsin.evaluation import Evaluation
-from tocsin.models import BoostedModel
+from tocsin.models import TrainedModel
 from tocsin.reports.evaluation import show_evaluation
 from tocsin.reports.terminal import say, show_table
 
 
-def describe_model(model: BoostedModel) -> str:
+def describe_model(model: TrainedModel) -> str:
     facts = model.facts
+    by_setting = [f"{setting.upper()} {threshold:.2%}" for setting, threshold in facts.setting_thresholds.items()]
     return (
         f"Trained {model.model_id} on {facts.stays:,} stays, {facts.septic_stays:,} of them septic. It alerts from a "
         f"risk of {facts.threshold:.2%}, {facts.threshold_rule}."
-    )
+    ) + (f" By care setting: {', '.join(by_setting)}." if len(by_setting) > 1 else "")
 
 
 def describe_scores(scores: pl.DataFrame) -> str:

@@ -38,15 +38,15 @@ _MIMIC_SHARE = 0.15  # Pain, bleeding or a fever after surgery: some of the sign
 _TYPO_SHARE = 0.001
 
 
-def simulate_export(stays: int = 400, seed: int = 0) -> pl.DataFrame:
+def simulate_export(stays: int = 400, seed: int = 0, icu_share: float = 0.5) -> pl.DataFrame:
     """A wide table with a row for each round of observations, and each stay's `sepsis_onset`."""
     random = np.random.default_rng(seed)
-    return pl.concat(_stay(f"S{number:05}", random) for number in range(1, stays + 1))
+    return pl.concat(_stay(f"S{number:05}", icu_share, random) for number in range(1, stays + 1))
 
 
-def _stay(stay_id: str, random: np.random.Generator) -> pl.DataFrame:
+def _stay(stay_id: str, icu_share: float, random: np.random.Generator) -> pl.DataFrame:
     length = int(np.clip(random.lognormal(4, 0.5), 24, 240))
-    in_icu = random.random() < 0.5
+    in_icu = random.random() < icu_share
     course = random.choice(
         ["sepsis", "mimic", "well"], p=[_SEPTIC_SHARE, _MIMIC_SHARE, 1 - _SEPTIC_SHARE - _MIMIC_SHARE]
     )

@@ -11,7 +11,7 @@ import polars as pl
 
 from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.cohort.hours import FIXED_ORIGIN, MAX_STAY_HOURS, hours_after
-from tocsin.cohort.tables import DROPPED, EVENTS, LABELS, MAX_AGE, STAYS, TOP_CODED_AGE, conform
+from tocsin.cohort.tables import DROPPED, EVENTS, MAX_AGE, OUTCOMES, STAYS, TOP_CODED_AGE, conform
 from tocsin.cohort.values import check_values
 from tocsin.dictionary import plain, variable_named
 from tocsin.errors import InputError
@@ -79,6 +79,7 @@ def _read_shard(files: Sequence[PsvFile]) -> Shard:
         last_hour=_HOUR.last(),
         septic=_LABEL.max() == 1,
         onset=hours_after(_ORIGIN, _HOUR.filter(_LABEL == 1).first() + _LABEL_LEAD_HOURS),
+        onset_known=_LABEL.first() != 1,
     )
     stays = stays.with_columns(ids, site=pl.Series([_site(file) for file in files], dtype=pl.String))
     dropped = [(name, "column not recognised", table[name].count()) for name in table.columns if name not in rows]
@@ -99,7 +100,7 @@ def _read_shard(files: Sequence[PsvFile]) -> Shard:
     return Shard(
         stays=conform(stays, STAYS),
         events=_events(rows),
-        labels=conform(stays.drop_nulls("septic"), LABELS),
+        labels=conform(stays.drop_nulls("septic"), OUTCOMES),
         dropped=pl.DataFrame(dropped, DROPPED, orient="row").filter(pl.col("count") > 0),
     )
 

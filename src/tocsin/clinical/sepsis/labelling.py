@@ -9,7 +9,7 @@ import polars as pl
 from tocsin.clinical.sepsis.definition import Definition, Need
 from tocsin.clinical.sepsis.suspicion import antibiotics
 from tocsin.cohort import Cohort, Shard
-from tocsin.cohort.tables import LABELS, conform
+from tocsin.cohort.tables import OUTCOMES, conform
 from tocsin.errors import InputError
 
 # Under this share of stays, it is likelier that the export is incomplete than that nobody was tested.
@@ -49,7 +49,7 @@ def label_by_each(cohort: Cohort, definitions: list[Definition]) -> list[pl.Data
 
 def with_labels(cohort: Cohort, labels: pl.DataFrame, definition: str) -> Cohort:
     """The cohort with these labels in place of its own."""
-    labelled = cohort.then(partial(_attach, labels=conform(labels, LABELS)))
+    labelled = cohort.then(partial(_attach, labels=conform(labels, OUTCOMES)))
     return replace(labelled, provenance=replace(cohort.provenance, definition=definition))
 
 

@@ -9,8 +9,8 @@ import polars as pl
 from tocsin.arrays import Floats
 from tocsin.clinical.observations import ROOM_AIR_FIO2
 from tocsin.cohort.grid import Grid
-from tocsin.cohort.tables import TOP_CODED_AGE
 from tocsin.models.boosted.summaries import FREQUENT, SPARSE, summarise
+from tocsin.models.stay_facts import AGE, HOURS_BEFORE_UNIT, MALE
 
 VITALS = ("heart_rate", "spo2", "temperature", "sbp", "map", "dbp", "resp_rate")
 _OTHERS = (
@@ -101,12 +101,9 @@ _INDICES: dict[Feature, Callable[..., Floats]] = {
 }
 
 _OF_THE_STAY = {
-    Feature("age", "patient"): pl.col("age").clip(upper_bound=TOP_CODED_AGE),
-    Feature("male", "patient"): pl.col("sex").replace_strict({"female": 0, "male": 1}, default=None),
-    # Fixed on arrival. An admission entered after arrival was not yet known, and counts as none.
-    Feature("hours_before_unit", "patient"): (
-        (pl.col("time_zero") - pl.col("admitted_at")).dt.total_seconds().clip(0) / 3600
-    ),
+    Feature("age", "patient"): AGE,
+    Feature("male", "patient"): MALE,
+    Feature("hours_before_unit", "patient"): HOURS_BEFORE_UNIT,
     Feature("first_hour", "record"): pl.col("first_hour"),
     Feature("surgical_unit", "record"): pl.col("unit").replace_strict({"MICU": 0, "SICU": 1}, default=None),
 }

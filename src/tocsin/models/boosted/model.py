@@ -1,56 +1,49 @@
 """The boosted model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
-from typing import Any
+from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import TypeAdapter
 
-from tocsin.alerting import AlertPolicy
 from tocsin.arrays import Integers
 from tocsin.cohort.grid import Grid
 from tocsin.models.boosted.bounds import Bounds, derangement
 from tocsin.models.boosted.features import ROW, VITALS, compute_features
-from tocsin.models.boosted.forest import Forest, parse_forest
 from tocsin.models.boosted.reasons import explain
 from tocsin.models.contract import Prediction
 from tocsin.models.facts import Facts
+from tocsin.models.forest import Forest, parse_forest
+from tocsin.models.trained import TrainedModel
 
 # In log odds for each point of derangement. The second only names an abnormal value where the trees credit nothing.
 _DECIDING = 2.0
 _TIE_BREAK = 0.001
 
+_TREES, _BOUNDS = "trees.txt", "bounds.json"
+_BOUNDS_JSON: TypeAdapter[Bounds | None] = TypeAdapter(Bounds | None)
+
 
 @dataclass(frozen=True)
-class BoostedModel:
-    facts: Facts
+class BoostedModel(TrainedModel):
     trees: str  # LightGBM's text.
     bounds: Bounds | None
-    trained_on: pl.Series
+
+    kind = "boosted"
 
     @cached_property
     def forest(self) -> Forest:
         return parse_forest(self.trees, ROW)
 
-    @cached_property
-    def model_id(self) -> str:
-        """It changes with anything that changes a score or an alert."""
-        deciding = (self.trees, self.bounds, self.facts.calibration, self.policy)
-        return f"boosted-{sha256(repr(deciding).encode()).hexdigest()[:10]}"
+    def files(self) -> dict[str, bytes]:
+        return {_TREES: self.trees.encode(), _BOUNDS: _BOUNDS_JSON.dump_json(self.bounds)}
 
-    @property
-    def horizon_hours(self) -> int:
-        return self.facts.horizon_hours
-
-    @property
-    def definition(self) -> dict[str, Any] | None:
-        return self.facts.definition
-
-    @property
-    def policy(self) -> AlertPolicy:
-        return AlertPolicy(self.facts.threshold, self.facts.snooze_hours)
+    @classmethod
+    def from_files(cls, facts: Facts, trained_on: pl.Series, read: Callable[[str], bytes]) -> Self:
+        return cls(facts, trained_on, read(_TREES).decode(), _BOUNDS_JSON.validate_json(read(_BOUNDS)))
 
     def predict(self, grid: Grid) -> Prediction:
         features, calibration = compute_features(grid), self.facts.calibration

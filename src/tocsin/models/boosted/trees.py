@@ -5,7 +5,7 @@ import numpy as np
 from tocsin.arrays import Flags
 from tocsin.models.boosted.features import FEATURES, ROW
 from tocsin.models.boosted.presets import Preset
-from tocsin.models.boosted.sample import Sample
+from tocsin.models.development import Sample
 
 # A few thousand onsets are little to learn from, so nearly every setting is there to hold the trees back.
 _SETTINGS = {

@@ -10,7 +10,7 @@ import polars as pl
 
 from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.cohort.hours import FIXED_ORIGIN
-from tocsin.cohort.tables import DROPPED, EVENTS, LABELS, STAYS, conform
+from tocsin.cohort.tables import DROPPED, EVENTS, OUTCOMES, STAYS, conform
 from tocsin.errors import InputError
 from tocsin.sources.assemble import Loss
 from tocsin.sources.export.cultures import read_cultures
@@ -52,7 +52,7 @@ def read_export(source: Any, settings: ReadSettings) -> Cohort:
         drugs=read_drugs(parts["drugs"], rates, links, reading),
         cultures=read_cultures(parts["cultures"], links, reading),
         diagnoses=read_diagnoses(parts["diagnoses"], links, reading),
-        labels=conform(stays.drop_nulls("septic"), LABELS),
+        labels=conform(stays.drop_nulls("septic"), OUTCOMES),
     )
     provenance = Provenance(
         source="hospital export, " + " and ".join(sorted({"long" if layout.is_long else "wide" for layout in layouts})),

@@ -39,6 +39,14 @@ class Forest(NamedTuple):
         return _contributions(self, np.ascontiguousarray(features)).T
 
 
+def margins_by_fold(forests: list[Forest], features: Floats, columns: Integers, folds: Integers) -> Floats:
+    """The margins of these columns, each from the forest that `folds` names."""
+    margins = np.empty(len(columns))
+    for fold, forest in enumerate(forests):
+        margins[folds == fold] = forest.margins(features.take(columns[folds == fold], axis=1))
+    return margins
+
+
 def parse_forest(text: str, feature_rows: Mapping[str, int]) -> Forest:
     """`feature_rows` says where each named feature will be in the matrix."""
     names = text.partition("\nfeature_names=")[2].partition("\n")[0].split()

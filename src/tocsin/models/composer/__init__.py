@@ -1,0 +1,1 @@
+"""COMPOSER (Shashikumar et al., npj Digital Medicine 2021)."""

@@ -1,0 +1,161 @@
+"""The labelled stays that a model is developed on, and the steps that every kind of training takes over them.
+
+Each kind fits once without each fold and once on everything. Calibration and threshold then come from the hours of
+patients whom the fit never saw.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from tocsin.alerting import SNOOZE_HOURS
+from tocsin.arrays import Floats
+from tocsin.cohort import Cohort, Shard
+from tocsin.cohort.grid import Grid, build_grid
+from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, IS_COUNTED, is_onset_known, is_positive, labelled_stays
+from tocsin.cohort.splits import assign_folds, draw
+from tocsin.errors import InputError
+from tocsin.models.abstention import unobserved
+from tocsin.models.calibration import Calibration
+from tocsin.models.facts import Facts, TrainingSource
+from tocsin.models.fingerprints import fingerprints
+from tocsin.models.recipe import Recipe
+
+Result = TypeVar("Result")
+
+FOLDS = 5
+MIN_STAYS_OF_EACH_KIND = 2 * FOLDS
+
+# Hours are comparable until the odds that a stay still on record is septic have grown this many times.
+_MAX_ODDS_GROWTH = 5
+
+# Neighbouring negative hours say much the same, so most can go. Small cohorts keep more.
+_ENOUGH_HOURS = 100_000
+
+_OF_EACH_HOUR = ("stay", "fold", "source", "setting", "first_hour", "onset_hour", "onset_known", "draw")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Hours to learn from."""
+
+    features: Floats  # A row for each hour.
+    hours: pl.DataFrame  # With `stay`, `hour`, `fold` and `target`.
+
+
+@dataclass(frozen=True)
+class Development:
+    cohorts: list[Cohort]
+    recipe: Recipe
+    stays: pl.DataFrame  # Numbered as `stay` in order of id, with each one's `fold` and random `draw`.
+
+    def last_comparable_hour(self) -> int | None:
+        """The last hour at which controls are still about as common as they were on arrival.
+
+        Where the records of controls are cut short, as in PhysioNet 2019, nearly everyone left after that is septic.
+        Those hours would teach that a long stay is sepsis.
+        """
+        ends = pl.min_horizontal("last_hour", pl.col("onset_hour") + COUNTED_HOURS_AFTER_ONSET)
+        septic, controls = (
+            np.sort(self.stays.filter(septic=flag).select(ends).to_numpy()[:, 0]) for flag in (True, False)
+        )
+        hours = np.arange(1, septic[-1] + 1)
+        septic_left, controls_left = (1 - np.searchsorted(last, hours) / len(last) for last in (septic, controls))
+        lopsided = hours[septic_left > _MAX_ODDS_GROWTH * controls_left]
+        return int(lopsided[0]) - 1 if len(lopsided) else None
+
+    def thinning(self, at_most: int) -> int:
+        """One in how many negative hours to keep."""
+        hours = int((self.stays["last_hour"] - self.stays["first_hour"] + 1).sum())
+        return min(hours // _ENOUGH_HOURS + 1, at_most)
+
+    def map(self, stage: Callable[[Grid, pl.DataFrame], Result], description: str) -> list[Result]:
+        """A stage gets a shard's grid, and its hours that count, each with its `row`, `label` and stay's facts."""
+        return [part for cohort in self.cohorts for part in cohort.map(partial(self._run, stage), description)]
+
+    def _run(self, stage: Callable[[Grid, pl.DataFrame], Result], shard: Shard) -> Result:
+        grid, stays = build_grid(shard), self.stays.select("stay_id", *_OF_EACH_HOUR)
+        rows = grid.frame().with_row_index("row").join(stays, on="stay_id", maintain_order="left").drop("stay_id")
+        return stage(grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(self.recipe.horizon_hours)))
+
+    def sample(self, stage: Callable[[Grid, pl.DataFrame], Sample]) -> Sample:
+        parts = self.map(stage, "Sampling hours")
+        hours = pl.concat(part.hours for part in parts)
+        # In one order, so that the model does not depend on how the stays were split into shards.
+        order = hours.select(pl.arg_sort_by("stay", "hour")).to_series().to_numpy()
+        return Sample(np.concatenate([part.features for part in parts])[order], hours[order])
+
+    def out_of_fold(self, stage: Callable[[Grid, pl.DataFrame], pl.DataFrame]) -> tuple[pl.DataFrame, pl.Series]:
+        """The hours as the stage returns them, with `abstain`; and the stays' fingerprints."""
+
+        def judge(grid: Grid, hours: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+            hours = hours.with_columns(abstain=unobserved(grid)[hours["row"].to_numpy()])
+            is_labelled = grid.stays["stay_id"].is_in(self.stays["stay_id"].implode())
+            return stage(grid, hours), fingerprints(grid).filter(is_labelled)
+
+        parts, seen = zip(*self.map(judge, "Calibrating"), strict=True)
+        return pl.concat(parts).sort("stay", "hour"), pl.concat(seen).unique().sort()
+
+    def facts(self, calibration: Calibration, threshold_margin: float, rule: str, **more: Any) -> Facts:
+        return Facts(
+            preset=self.recipe.preset,
+            definition=self.recipe.definition,
+            horizon_hours=self.recipe.horizon_hours,
+            threshold=float(calibration.risk(np.array(threshold_margin))),
+            threshold_rule=rule,
+            snooze_hours=SNOOZE_HOURS,
+            calibration=calibration,
+            seed=self.recipe.seed,
+            sources=[_describe(cohort, self.stays.filter(source=at)) for at, cohort in enumerate(self.cohorts)],
+            stays=self.stays.height,
+            septic_stays=int(self.stays["septic"].sum()),
+            **more,
+        )
+
+
+def develop_on(cohorts: list[Cohort], recipe: Recipe) -> Development:
+    labelled = labelled_stays(cohorts)
+    stays = labelled.join(assign_folds(labelled, FOLDS, recipe.seed), on="patient_id").sort("stay_id")
+    stays = stays.with_columns(
+        draw(stays["stay_id"], recipe.seed + 1), onset_known=is_onset_known(recipe.horizon_hours)
+    )
+    check_enough(stays, recipe.horizon_hours)
+    return Development(cohorts, recipe, stays.with_row_index("stay"))
+
+
+# Where onset may have been earlier than it is put, no hour before it is known to be negative.
+HAS_SURE_LABEL = pl.col("label") | pl.col("onset_known")
+
+
+def is_thinned_in(one_in: int) -> pl.Expr:
+    """Every `target` hour, and one in so many of the others."""
+    return pl.col("target") | ((pl.col("hour") + pl.col("draw")) % one_in == 0)
+
+
+def check_enough(stays: pl.DataFrame, horizon: int, which: str = "to train on") -> None:
+    onsets, controls = stays.filter("septic", "onset_known").height, stays.filter(~pl.col("septic")).height
+    if min(onsets, controls) < MIN_STAYS_OF_EACH_KIND:
+        raise InputError(
+            f"Too few stays {which}: {onsets:,} whose sepsis starts over {horizon} hours into the record, "
+            f"and {controls:,} without sepsis. It takes {MIN_STAYS_OF_EACH_KIND} of each, and hundreds to do well."
+        )
+
+
+def check_learnable(sample: Sample, last_hour: int | None) -> None:
+    if sample.hours.filter("target")["fold"].n_unique() < 2:
+        cause = "the records end before it" if last_hour is None else f"stays without it mostly end by hour {last_hour}"
+        raise InputError(f"Too few hours just before sepsis can be compared with hours without it: {cause}.")
+
+
+def _describe(cohort: Cohort, stays: pl.DataFrame) -> TrainingSource:
+    arrival = pl.col("time_zero").dt.date() if cohort.provenance.clock != "offsets" else pl.lit(None)
+    return TrainingSource(
+        source=cohort.provenance.source,
+        definition=cohort.provenance.definition,
+        stays=stays.height,
+        **stays.select(first_date=arrival.min(), last_date=arrival.max()).row(0, named=True),
+    )

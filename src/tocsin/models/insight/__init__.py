@@ -1,0 +1,1 @@
+"""InSight (Mao et al., BMJ Open 2018)."""

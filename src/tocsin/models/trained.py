@@ -1,0 +1,54 @@
+"""What all fitted models share: their facts, their identity, and a form as files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Self
+
+import polars as pl
+
+from tocsin.alerting import AlertPolicy
+from tocsin.cohort.grid import Grid
+from tocsin.models.contract import Prediction
+from tocsin.models.facts import Facts
+
+
+@dataclass(frozen=True)
+class TrainedModel(ABC):
+    facts: Facts
+    trained_on: pl.Series
+
+    @property
+    @abstractmethod
+    def kind(self) -> str: ...
+
+    @abstractmethod
+    def predict(self, grid: Grid) -> Prediction: ...
+
+    @abstractmethod
+    def files(self) -> dict[str, bytes]:
+        """All that was learned, beyond the facts."""
+
+    @classmethod
+    @abstractmethod
+    def from_files(cls, facts: Facts, trained_on: pl.Series, read: Callable[[str], bytes]) -> Self: ...
+
+    @cached_property
+    def model_id(self) -> str:
+        """It changes with anything that changes a score or an alert."""
+        deciding = b"".join([*self.files().values(), repr((self.facts.calibration, self.policy)).encode()])
+        return f"{self.kind}-{sha256(deciding).hexdigest()[:10]}"
+
+    @property
+    def horizon_hours(self) -> int:
+        return self.facts.horizon_hours
+
+    @property
+    def definition(self) -> dict[str, Any] | None:
+        return self.facts.definition
+
+    @property
+    def policy(self) -> AlertPolicy:
+        return AlertPolicy(self.facts.threshold, self.facts.snooze_hours, self.facts.setting_thresholds)

@@ -1,0 +1,1 @@
+"""Pages that work offline: their parts, their charts, and their HTML."""

@@ -1,0 +1,19 @@
+"""A section of a page, in a terminal."""
+
+from tocsin.reports.pages.parts import Bullets, Section, Table, Text
+from tocsin.reports.terminal import say, show_table
+
+
+def show_section(section: Section) -> None:
+    for block in section.blocks:
+        if isinstance(block, Text):
+            say(block.text)
+        elif isinstance(block, Bullets):
+            say(*(f"- {item}" for item in block.items))
+        elif isinstance(block, Table):
+            rows = (
+                [f"{cell.text} ({cell.aside})" if cell.aside else cell.text for cell in row]
+                for group in block.groups
+                for row in group.rows
+            )
+            show_table(list(block.headers), rows, range(block.is_number.index(True), len(block.headers)))

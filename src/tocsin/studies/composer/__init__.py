@@ -1,0 +1,1 @@
+"""The analyses of COMPOSER's paper, on any data."""

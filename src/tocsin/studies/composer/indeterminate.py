@@ -1,0 +1,51 @@
+"""How often COMPOSER says that it does not know, and about whom."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from tocsin.evaluation.resampling import ratio
+from tocsin.models.abstention import UNOBSERVED
+from tocsin.models.composer.model import ADVICE
+from tocsin.studies.composer.trial import COMPOSER, Tested, Trial
+from tocsin.studies.results import Row, estimates
+
+# A week with this many times the training hours' share calls for a review of the model. The paper names no limit.
+REVIEW_AT = 2.0
+_MIN_HOURS_A_WEEK = 100
+
+_KINDS = {
+    advice: f"{'high' if is_high else 'low'}_risk_{'much' if is_sparse else 'little'}_missing"
+    for (is_high, is_sparse), advice in ADVICE.items()
+} | {UNOBSERVED: "no_vital_signs"}
+
+
+def indeterminate(tested: Tested, seed: int) -> Iterator[Row]:
+    hours = tested.hours[COMPOSER]
+    septic_stays = hours.filter("label").group_by("stay").agg(pl.col("abstain").all(), pl.col("patient").first())
+    parts = {"non_septic_hours": hours.filter(~pl.col("label")), "septic_hours": hours.filter("label")}
+    shares = {
+        name: ratio(
+            rows["abstain"].to_numpy(),
+            rows["abstain"].is_not_null().to_numpy(),
+            rows["patient"].to_numpy(),
+            tested.patients,
+        )
+        for name, rows in (parts | {"septic_stays_wholly": septic_stays}).items()
+    }
+    reasons = tested.table.filter(status="indeterminate")["reason"]
+    yield estimates(shares, tested.patients, seed) | {
+        kind: (reasons == advice).sum() for advice, kind in _KINDS.items()
+    }
+
+
+def weekly_rates(trial: Trial) -> Iterator[Row]:
+    """In the cohorts that came later, or from elsewhere, and have real dates."""
+    limit = REVIEW_AT * trial.usual_indeterminate
+    for tested in trial.tested:
+        if tested.kind != "internal" and tested.group.has_real_dates:
+            weeks = tested.table.group_by(week=pl.col("time").dt.truncate("1w").dt.date()).agg(
+                hours=pl.len(), rate=(pl.col("status") == "indeterminate").mean()
+            )
+            for week in weeks.filter(pl.col("hours") >= _MIN_HOURS_A_WEEK).sort("week").iter_rows(named=True):
+                yield tested.key | week | {"limit": limit, "review": week["rate"] > limit}

@@ -1,0 +1,69 @@
+"""Dividing the data of a study: by hospital, by date and at random. A patient is never on both sides."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from tocsin.cohort import Cohort
+from tocsin.cohort.outcomes import labelled_stays
+from tocsin.cohort.splits import assign_folds
+
+# De-identified data moves each patient's dates to some year after this, which leaves their order meaningless.
+_LAST_REAL_YEAR = 2099
+
+_NAMED_SITES = 3
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some patients of one source."""
+
+    name: str
+    source: Cohort
+    stays: pl.DataFrame  # Those with a known outcome.
+    simulated: bool = False
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.source.only(self.stays["patient_id"])
+
+    @property
+    def septic_stays(self) -> int:
+        return int(self.stays["septic"].sum())
+
+    @property
+    def has_real_dates(self) -> bool:
+        is_real = self.stays.select(pl.col("time_zero").dt.year().max() <= _LAST_REAL_YEAR).item()
+        return self.source.provenance.clock != "offsets" and is_real
+
+    def divide(self, is_second: pl.Expr) -> tuple["Group", "Group"]:
+        """A patient with any stay that `is_second` goes wholly into the second part."""
+        goes = pl.col("patient_id").is_in(self.stays.filter(is_second)["patient_id"].implode())
+        return replace(self, stays=self.stays.filter(~goes)), replace(self, stays=self.stays.filter(goes))
+
+    def hold_out(self, one_in: int, seed: int) -> tuple["Group", "Group"]:
+        held_out = assign_folds(self.stays, one_in, seed).filter(fold=0)["patient_id"]
+        return self.divide(pl.col("patient_id").is_in(held_out.implode()))
+
+
+def whole(cohort: Cohort, simulated: bool = False) -> Group:
+    return Group(cohort.provenance.name, cohort, labelled_stays([cohort]), simulated)
+
+
+def hospitals(sources: list[Group]) -> list[Group]:
+    """The first is for development: the first source's largest sites, up to half its stays or more.
+
+    Its other sites follow as one group, and then each other source.
+    """
+    first, *others = sources
+    sizes = first.stays.group_by(pl.col("site").fill_null("")).len().sort("len", "site", descending=[True, False])
+    largest = sizes.filter(pl.col("len").cum_sum() - pl.col("len") < pl.col("len").sum() / 2)["site"]
+    parts = first.divide(~pl.col("site").fill_null("").is_in(largest.implode()))
+    if any(part.stays.is_empty() for part in parts):
+        return sources
+    return [*(replace(part, name=_site_names(part.stays)) for part in parts), *others]
+
+
+def _site_names(stays: pl.DataFrame) -> str:
+    sites = stays["site"].fill_null("unnamed").unique().sort()
+    return f"Hospital {' + '.join(sites)}" if len(sites) <= _NAMED_SITES else f"{len(sites)} hospitals"

@@ -1,0 +1,1 @@
+"""The experiments of InSight's paper, on any data."""
