@@ -1,5 +1,6 @@
 """The public functions, one for each command. Bad input raises `InputError`."""
 
+from tocsin.api.auditing import audit, init_specification
 from tocsin.api.data import download, export, import_cohort, inspect
 from tocsin.api.demo import Demo, demo
 from tocsin.api.labelling import label, review_agreement
@@ -11,11 +12,13 @@ from tocsin.errors import InputError
 __all__ = [
     "Demo",
     "InputError",
+    "audit",
     "demo",
     "download",
     "evaluate",
     "export",
     "import_cohort",
+    "init_specification",
     "inspect",
     "label",
     "review_agreement",
