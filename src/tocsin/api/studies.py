@@ -17,6 +17,7 @@ from tocsin.studies.cross_validation import CrossValidation, cross_validate
 from tocsin.studies.definitions import DefinitionsStudy, compare_definitions
 from tocsin.studies.insight.study import study_insight
 from tocsin.studies.results import Study
+from tocsin.studies.stratum.study import study_stratum
 
 _FOLDS = 5
 
@@ -26,6 +27,7 @@ _OPTIONS = {
     "compare": ("--json", "--labels", "--horizon", "--folds"),
     "composer": ("--json", "--labels"),
     "insight": ("--json", "--labels"),
+    "stratum": ("--json",),
     "definitions": (),
 }
 
@@ -51,8 +53,8 @@ def study(
     "cross-validation" scores each patient with a model that was fitted wholly without them. `output` receives those
     scores, and `json` their evaluation.
 
-    "compare" does that for every model and bedside score. "composer" and "insight" repeat those papers' experiments.
-    For these three, `output` receives an HTML page and `json` its tables.
+    "compare" does that for every model and bedside score. "composer", "insight" and "stratum" repeat those papers'
+    experiments. For these four, `output` receives an HTML page and `json` its tables.
 
     "definitions" labels one source by every definition, `definition` among them, and compares them. `output` receives
     the table of pairs.
@@ -71,6 +73,8 @@ def study(
     _check_outputs(name, output, json, [data, labels])
     if name == "definitions":
         return _study_definitions(data, output, definition, until, reading)
+    if name == "stratum":
+        return _written(study_stratum(_papers_folder(data, [definition, until, *reading.values()]), seed), output, json)
 
     recipe = recipe_for(
         name if name in ("composer", "insight") else model or "boosted", preset or "default", horizon, seed
@@ -112,6 +116,16 @@ def _written(result: Study, output: Location | None, json: Location | None) -> S
 
         write_text(as_html(study_page(result)), Path(output))
     return result
+
+
+def _papers_folder(data: Data | list[Data], other_options: list[object]) -> Path:
+    sources = data if isinstance(data, list | tuple) else [data]
+    if len(sources) != 1 or not isinstance(sources[0], str | Path) or any(each is not None for each in other_options):
+        raise InputError(
+            "study stratum reads and labels the data as its paper does. Give it only the MIMIC-IV demo's folder, "
+            "and no option but -o, --json and --seed."
+        )
+    return Path(sources[0])
 
 
 def _study_definitions(

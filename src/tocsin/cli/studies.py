@@ -8,13 +8,13 @@ from typer import Argument, Option
 from tocsin.cli import options as o
 from tocsin.cli.reading import reads_data
 
-_Name = Literal["cross-validation", "compare", "composer", "insight", "definitions"]
+_Name = Literal["cross-validation", "compare", "composer", "insight", "stratum", "definitions"]
 
 
 @reads_data
 def study(
     name: Annotated[
-        _Name, Argument(metavar="NAME", help="cross-validation, compare, composer, insight or definitions.")
+        _Name, Argument(metavar="NAME", help="cross-validation, compare, composer, insight, stratum or definitions.")
     ],
     data: o.SeveralData,
     output: Annotated[

@@ -1,0 +1,1 @@
+"""The stratum-eval paper's experiment on the MIMIC-IV demo."""
