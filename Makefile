@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Where the open data sets are: see docs/development.md.
 export TOCSIN_DATA ?= ../shared/data
 
-.PHONY: demo test model benchmark constraints
+.PHONY: demo test model card benchmark constraints
 
 demo: .venv/installed
 	$(BIN)/tocsin demo
@@ -21,9 +21,17 @@ model: .venv/installed
 		$(BIN)/tocsin train $(TOCSIN_DATA)/physionet-2019 --model $$kind --seed 0 -o src/tocsin/models/bundled/$$kind || exit; \
 	done
 
+# The bundled model has seen every stay, so its recipe is judged by cross-validation. A breach (status 1) is a result.
+card: .venv/installed
+	$(BIN)/tocsin study cross-validation $(TOCSIN_DATA)/physionet-2019 --seed 0 -o build/bundled/scores.parquet
+	$(BIN)/tocsin evaluate build/bundled/scores.parquet -o build/bundled/report.html --json build/bundled/report.json
+	$(BIN)/tocsin audit build/bundled/scores.parquet --spec docs/bundled-model-specification.yaml --model boosted \
+		--cohort $(TOCSIN_DATA)/physionet-2019 -o build/bundled/card || [ $$? = 1 ]
+
 benchmark: .venv/installed-dev .peers/installed
 	$(BIN)/python benchmarks/main_job.py $(TOCSIN_DATA)/physionet-2019 --peer-python .peers/bin/python
 	$(BIN)/python benchmarks/papers_models.py $(TOCSIN_DATA)/physionet-2019
+	$(BIN)/python benchmarks/audit.py
 	$(BIN)/python benchmarks/labelling.py $(TOCSIN_DATA)/mimic-iv-demo
 
 constraints:

@@ -34,13 +34,16 @@ def main() -> None:
         tocsin("`import`: all files", "import", files, "-o", cohort)
         tocsin("`score`: the imported cohort", "score", cohort, "-o", scores)
         tocsin("`evaluate`: those scores", "evaluate", scores)
+        report = Path(folder, "report.html")
+        tocsin("`evaluate`: the same, with the report", "evaluate", scores, "-o", report)
         events = Path(folder, "events.csv")
         tocsin("`export --as events`: to CSV", "export", cohort, "--as", "events", "-o", events, repeats=1)
         tocsin("`score`: that CSV, as a long export", "score", events, "-o", scores, repeats=1)
         tocsin("`score`: one file", "score", next(files.rglob("*.psv")), "-o", scores)
         tocsin("`--help`", "--help")
         tocsin("`train`: all files", "train", files, "-o", Path(folder, "model"), repeats=1)
-        print(f"\nFiles to scores is {peer_seconds / ours:.1f} times as fast as prodrome's parse and features.")
+        print(f"\nThe report is {report.stat().st_size / 1e6:.2f} MB.")
+        print(f"Files to scores is {peer_seconds / ours:.1f} times as fast as prodrome's parse and features.")
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ def test_the_mimic_demo_shows_every_condition_and_lead_time(data, tmp_path):
 
 def test_a_cohort_must_hold_the_scored_stays():
     cohort = cohort_of(admission(values=[(1, "creatinine", 1)]))
-    with pytest.raises(api.InputError, match="holds none of the scored stays"):
+    with pytest.raises(api.InputError, match="none of its ids"):
         api.evaluate(high_at("other", [5]), threshold=1, cohort=cohort)
     evaluation = api.evaluate(pl.concat([high_at("other", [5]), high_at("s0", [5])]), threshold=1, cohort=cohort)
     assert evaluation.false_alarms.followed_by["kidney_injury"].false_alarms == 1

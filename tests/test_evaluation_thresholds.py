@@ -124,8 +124,10 @@ def test_the_threshold_for_a_snoozed_sensitivity(composer_scores):
 def test_which_operating_point_is_used():
     table = pl.concat([stay("s", range(1, 21), 17), stay("c", [13] * 10)])
     chosen = api.evaluate(table)
-    assert (chosen.operating_point.threshold, cells(chosen.by_hour)) == (13, (8, 10, 2, 10))
-    assert "80% sensitivity" in chosen.notes[0]
+    assert (chosen.operating_point.threshold, chosen.caught, cells(chosen.by_hour)) == (16, 1, (5, 0, 5, 20))
+    assert "catches 80% of septic stays" in chosen.notes[0]
+    by_hour = api.evaluate(table.with_columns(onset_known=False))
+    assert (by_hour.operating_point.threshold, cells(by_hour.by_hour)) == (13, (8, 10, 2, 10))
     with_status = table.with_columns(status=pl.lit("low"))
     assert cells(api.evaluate(with_status).by_hour) == (0, 0, 10, 20)
     assert cells(api.evaluate(with_status, threshold=14).by_hour) == (7, 0, 3, 20)
@@ -135,7 +137,7 @@ def test_which_operating_point_is_used():
 
 
 def test_indeterminate_positive_hours_are_misses():
-    evaluation = api.evaluate(stay("s", range(1, 21), 17, accepted=[1] * 15 + [0] * 5))
+    evaluation = api.evaluate(stay("s", range(1, 21), 17, accepted=[1] * 15 + [0] * 5, onset_known=False))
     assert (evaluation.by_hour["sensitivity"], evaluation.indeterminate) == (0.5, 0.25)
     assert "as near to 80%" in evaluation.operating_point.rule
 
@@ -149,7 +151,7 @@ def test_a_stay_is_caught_early_from_4_hours_before_onset():
 
 
 def test_the_setting_is_carried():
-    assert read_scores(stay("s", [1, 2], setting=["ICU", None]), None).hours["setting"].to_list() == ["icu", None]
+    assert read_scores(stay("s", [1, 2], setting=["ICU", None]), None).hours["setting"].to_list() == ["icu", "icu"]
 
 
 def test_a_floor_test_of_independent_calls_is_the_binomial_test():

@@ -1,5 +1,5 @@
 """Threshold and snooze: risk and an abstain flag in, status and alerts out."""
 
-from tocsin.alerting.policy import SNOOZE_HOURS, AlertPolicy, snooze_step
+from tocsin.alerting.policy import SNOOZE_HOURS, AlertPolicy, alerts_among, snooze_step
 
-__all__ = ["SNOOZE_HOURS", "AlertPolicy", "snooze_step"]
+__all__ = ["SNOOZE_HOURS", "AlertPolicy", "alerts_among", "snooze_step"]

@@ -39,7 +39,7 @@ class AlertPolicy:
         admissions, zeros = (column.to_numpy().astype(np.int64)[grid.stay_of_row[rows]] for column in stays)
         closes = zeros + grid.rows.hour[rows].astype(np.int64) * _SECONDS
         order, alert = np.lexsort((closes, admissions)), np.zeros(len(high), np.bool_)
-        alert[rows[order]] = _alerts(admissions[order], closes[order], self.snooze_hours * _SECONDS)
+        alert[rows[order]] = alerts_among(admissions[order], closes[order], self.snooze_hours * _SECONDS)
         return pl.DataFrame({"status": _STATUSES.gather(high + 2 * abstain), "alert": alert})
 
 
@@ -51,7 +51,7 @@ def snooze_step(high: bool, now: int, silent_until: int, snooze: int) -> tuple[b
 
 
 @compiled
-def _alerts(admissions: Integers, closes: Integers, snooze: int) -> Flags:
+def alerts_among(admissions: Integers, closes: Integers, snooze: int) -> Flags:
     """Which of these high hours, in order of admission and time, alert."""
     alerts, silent_until = np.zeros(len(closes), np.bool_), 0
     for row in range(len(closes)):

@@ -1,42 +1,64 @@
 """Judging a table of scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from tocsin.api.arguments import Data, Location, check_apart, read
+from tocsin.api.arguments import Data, Location, check_apart
+from tocsin.api.score_input import score_options
 from tocsin.errors import InputError
 from tocsin.evaluation import Evaluation, evaluate_scores
-from tocsin.outputs import write_json
-from tocsin.sources import ReadOptions, ReadSettings
+from tocsin.evaluation.summary import Detail
+from tocsin.evaluation.workload import USUAL_BEDS
+from tocsin.outputs import check_page_name, write_json, write_text
+from tocsin.sources import ReadOptions
+
+MAX_BEDS = 10_000
 
 
 def evaluate(
     scores: Data,
+    output: Location | None = None,
     *,
     against: Data | list[Data] | Mapping[str, Data] | None = None,
     json: Location | None = None,
     threshold: float | None = None,
+    labels: Data | None = None,
     cohort: Data | None = None,
+    definition: Location | None = None,
+    columns: Mapping[str, str] | Sequence[str] | None = None,
     label_lead: float | None = None,
+    beds: int = USUAL_BEDS,
+    show_ids: bool = False,
     seed: int = 0,
     **reading: Unpack[ReadOptions],
 ) -> Evaluation:
-    """Validate a table of hourly scores from any maker. It needs `stay_id`, `risk`, and `label` or `onset_hour`.
+    """Validate a table of scores from any maker. It needs an id and a score, and outcomes from somewhere.
 
-    `against` is other scores of the same stays: a table, a list, or a dictionary by name. `cohort` is the data that
-    was scored, which shows what followed the false alarms.
+    `output` receives the report, as one HTML file; the result then has its `details` too. `against` is other scores
+    of the same stays: a table, a list, or a dictionary by name. `cohort` is the data that was scored. `columns` says
+    which column has a role, as in {"risk": "SEPSIS_SCORE"}.
     """
     others = _named(against)
-    check_apart(json, [scores, *others.values(), cohort, reading.get("map")])
-    if cohort is None and ReadSettings(**reading) != ReadSettings():
-        raise InputError(
-            "--map, --timezone, --date-order and --lab-delay are for reading --cohort, which is not given."
-        )
-    scored = None if cohort is None else read(cohort, reading)
-    evaluation = evaluate_scores(scores, label_lead, seed, threshold=threshold, against=others, cohort=scored)
+    if not 1 <= beds <= MAX_BEDS:
+        raise InputError(f"--beds must be 1 to {MAX_BEDS:,}, not {beds}.")
+    if output is not None:
+        check_page_name(Path(output))
+    for path in (output, json):
+        check_apart(path, [scores, *others.values(), labels, cohort, reading.get("map")])
+    options = score_options(labels=labels, cohort=cohort, definition=definition, columns=columns, reading=reading)
+    detail: Detail = "none" if output is None else "with ids" if show_ids else "anonymous"
+    evaluation = evaluate_scores(
+        scores, label_lead, seed, threshold=threshold, against=others, options=options, detail=detail
+    )
     if json is not None:
         write_json(evaluation, Path(json))
+    if output is not None:
+        from tocsin.reports.pages.html import as_html
+        from tocsin.reports.validation.page import validation_page
+
+        name = Path(scores).name if isinstance(scores, str | Path) else "this score"
+        write_text(as_html(validation_page(evaluation, name, beds)), Path(output))
     return evaluation
 
 

@@ -62,7 +62,7 @@ def _every_hour(cohort: Cohort) -> pl.DataFrame:
 
 def _without_risk(source: Any, options: ScoreOptions) -> pl.DataFrame | None:
     """The table, if it is one of outcomes with no risk."""
-    table, name = read_table(source, lambda cells: count_known([cell for cell in cells if cell], options.columns))
+    table, name = read_table(source, lambda cells: count_known(cells, options.columns))
     roles = find_roles(table.columns, options.columns, name)
     if "risk" in roles or options.columns.get("risk"):
         return None

@@ -1,6 +1,7 @@
 """The command line. Exit status 0 means done, and 2 bad input or usage."""
 
 import _thread
+import io
 import logging
 import sys
 import threading
@@ -23,6 +24,8 @@ def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that cannot show a group's name must not end the job.
     sys.unraisablehook = _keep_interrupts
     log, handler = logging.getLogger("tocsin"), logging.StreamHandler()
     handler.setFormatter(_Printable())

@@ -42,6 +42,26 @@ Definition = Annotated[
     ),
 ]
 Labels = Annotated[Path | None, Option(metavar="FILE", help="Outcomes from a table of stay_id and onset.")]
+ScoreLabels = Annotated[
+    Path | None,
+    Option("--labels", metavar="FILE", help="Outcomes from a table of stay_id and onset, as `label` writes."),
+]
+ScoreCohort = Annotated[
+    Path | None,
+    Option(
+        "--cohort",
+        metavar="DATA",
+        help="The data that was scored. It supplies outcomes, groups and all else that the table lacks.",
+    ),
+]
+Column = Annotated[
+    list[str] | None,
+    Option("--column", metavar="ROLE=NAME", help="Which column has a role, as in risk=SEPSIS_SCORE. May be repeated."),
+]
+LabelLead = Annotated[
+    float | None,
+    Option(metavar="HOURS", help="How long before onset the label turns 1.", show_default="the table's own, else 6"),
+]
 Horizon = Annotated[
     int | None, Option(metavar="HOURS", help="How long before onset the label turns 1.", show_default="the model's")
 ]

@@ -10,12 +10,12 @@ from tocsin.cli.reading import reads_data
 
 
 def demo(output: o.FolderOutput = Path("tocsin-demo"), seed: o.Seed = 0) -> None:
-    """Run the main job on a simulated hospital, offline."""
+    """Score, validate and audit a simulated hospital, offline."""
     from tocsin import api
-    from tocsin.reports import scores
+    from tocsin.reports.demo import show_demo
 
     result = api.demo(output, seed=seed)
-    scores.show_demo(result.scores, result.evaluation, result.files)
+    show_demo(result.scores, result.evaluation, result.card, result.files)
 
 
 @reads_data

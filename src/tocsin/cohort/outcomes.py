@@ -1,16 +1,24 @@
 """From a stay's onset to each hour's label."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from tocsin.cohort.cohort import Cohort
 from tocsin.cohort.hours import hour_of
 from tocsin.cohort.tables import Shard
+from tocsin.cohort.versions import final
 from tocsin.errors import InputError
 
 HORIZON_HOURS = 6
 
 # Later hours are scored, but never trained on or counted: by then sepsis is no longer news.
 COUNTED_HOURS_AFTER_ONSET = 3
+
+EPISODE = ("suspicion_hour", "culture_hour", "antibiotic_hour", "lactate_hour")
+
+# An episode's lactate is the first within this long of suspicion; or of onset, where the source has only that.
+_LACTATE_WITHIN = timedelta(hours=12)
 
 _HOUR, _ONSET = pl.col("hour"), pl.col("onset_hour")
 
@@ -35,6 +43,20 @@ def stay_outcomes(shard: Shard) -> pl.DataFrame:
     stays = shard.stays.join(shard.labels, on="stay_id", how="left", maintain_order="left")
     septic = pl.when(~pl.col("present_on_admission").fill_null(False)).then("septic")
     return stays.with_columns(septic=septic, onset_hour=pl.when(septic).then(hour_of(pl.col("onset"))))
+
+
+def with_episode_hours(shard: Shard) -> pl.DataFrame:
+    """`stay_outcomes`, with the hours in which clinicians acted."""
+    stays = stay_outcomes(shard)
+    episodes = stays.select("stay_id", "admission_id", centre=pl.coalesce("suspicion_time", "onset")).drop_nulls()
+    lactates = final(shard.events.filter(pl.col("variable") == "lactate") if episodes.height else shard.events.clear())
+    near = episodes.join(lactates, on="admission_id").filter(
+        (pl.col("time") - pl.col("centre")).abs() <= _LACTATE_WITHIN
+    )
+    first = near.group_by("stay_id").agg(lactate_time=pl.col("time").min())
+    return stays.join(first, on="stay_id", how="left", maintain_order="left").with_columns(
+        hour_of(pl.col(column.replace("_hour", "_time"))).alias(column) for column in EPISODE
+    )
 
 
 def labelled_stays(cohorts: list[Cohort]) -> pl.DataFrame:

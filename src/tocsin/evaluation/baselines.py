@@ -16,15 +16,17 @@ NEWS2 = pl.col("news2").fill_null(0)
 _TIMER_PERIODS = range(SNOOZE_HOURS + 1, 25)
 
 
-def baselines(hours: pl.DataFrame, patients: int, seed: int) -> dict[str, Figures]:
+def baseline_scores(hours: pl.DataFrame, seed: int) -> dict[str, pl.Expr]:
     scores = {
         "random": pl.lit(np.random.default_rng(seed).random(hours.height)),
         "elapsed_time": pl.col("hour").cast(pl.Float64),
     }
-    if "news2" in hours:
-        scores = {"news2": NEWS2, **scores}
+    return {"news2": NEWS2, **scores} if "news2" in hours else scores
+
+
+def baselines(hours: pl.DataFrame, patients: int, seed: int) -> dict[str, Figures]:
     found: dict[str, Figures] = {}
-    for name, score in scores.items():
+    for name, score in baseline_scores(hours, seed).items():
         rows = scored_by(hours, score)
         curves = burden_curves(rows)
         found[name] = {figure: point(statistic, patients) for figure, statistic in ranking_figures(rows).items()}

@@ -4,7 +4,6 @@ import polars as pl
 from pydantic import BaseModel
 
 from tocsin.clinical.other_conditions import CONDITIONS, Conditions
-from tocsin.errors import InputError
 from tocsin.evaluation.operating_point import at_threshold
 from tocsin.evaluation.snoozed import judge_snoozed
 
@@ -41,7 +40,7 @@ def false_alarms(
     why, unmatched = dict.fromkeys(CONDITIONS, "it needs the data that was scored (--cohort)"), None
     if conditions is not None:
         stays = hours.select("stay", "stay_id").unique("stay")
-        unmatched = _unmatched(stays, conditions)
+        unmatched = stays.join(conditions.can_show, on="stay_id", how="anti").height
         flags = flags.with_columns(_followed(rows, stays, conditions, name) for name in CONDITIONS)
         why = {name: f"the data has no {condition.needs} in these stays" for name, condition in CONDITIONS.items()}
     is_lower_bound = conditions is None or any(column.has_nulls() for column in flags)
@@ -59,13 +58,6 @@ def false_alarms(
         stays_not_in_cohort=unmatched,
         not_estimable={name: why[name] if count else "no alarm is false" for name in found if found[name] is None},
     )
-
-
-def _unmatched(stays: pl.DataFrame, conditions: Conditions) -> int:
-    unmatched = stays.join(conditions.can_show, on="stay_id", how="anti")
-    if unmatched.height == stays.height:
-        raise InputError(f'--cohort holds none of the scored stays, whose ids look like "{stays["stay_id"].min()!s}".')
-    return unmatched.height
 
 
 def _followed(rows: pl.DataFrame, stays: pl.DataFrame, conditions: Conditions, name: str) -> pl.Series:

@@ -60,13 +60,19 @@ def burden_statistic(walk: Walk, curve: pl.DataFrame, patients: int) -> Statisti
     return statistic
 
 
+def headline_figures(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:
+    """Those that need no operating point."""
+    burdens = {name: burden_statistic(*curve, patients) for name, curve in burden_curves(hours).items()}
+    return ranking_figures(hours) | {name: statistic for name, statistic in burdens.items() if statistic}
+
+
 def status_figures(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:
-    """Those that `status` gives. `accepted` alone gives the indeterminate hours."""
+    """Those that `status` gives. `accepted` or blank scores alone give the indeterminate hours."""
     owners, found = hours["patient"].to_numpy(), {}
     if "status" in hours:
         gain = alarm_gain((hours["hour"] - hours["onset_hour"]).to_numpy())
         found["utility"] = ratio(gain * (hours["status"] == "high").to_numpy(), gain.clip(0), owners, patients)
-    if "status" in hours or "accepted" in hours:
+    if "status" in hours or "accepted" in hours or hours["abstain"].any():
         found["indeterminate"] = ratio(hours["abstain"].to_numpy(), np.ones(len(owners)), owners, patients)
     return found
 
@@ -85,6 +91,7 @@ def alert_figures(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:
         "alerts_per_100_days": share(hours, alert.sum(), hundreds_of_days),
         "false_alerts_per_100_days": share(walked, (alert & ~IS_IN_TIME).sum(), hundreds_of_days),
         "caught": share(walked, caught, septic),
+        "alerts_per_stay_caught": share(walked, (alert & ~IS_IN_TIME).sum() + caught, caught),
         "late_onsets_caught": share(walked.filter(late), caught, septic),
     }
 

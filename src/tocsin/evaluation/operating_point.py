@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from tocsin.alerting import SNOOZE_HOURS, alerts_among
 from tocsin.cohort.outcomes import IS_COUNTED
+from tocsin.evaluation.burden import TARGET_CAUGHT, alertable, burden_curve, cheapest_point, walk_to_onset
 from tocsin.evaluation.confusion import FIXED_RATE, threshold_at_sensitivity
 from tocsin.evaluation.score_table import STATUS
 
@@ -26,12 +28,25 @@ def at_threshold(hours: pl.DataFrame, threshold: float | None) -> pl.DataFrame:
     return hours.with_columns(status=status)
 
 
+def with_alerts(hours: pl.DataFrame) -> pl.DataFrame:
+    """The hours with the `alert` that their `status` gives under the plain snooze."""
+    high = np.flatnonzero(hours.select(IS_HIGH).to_series().to_numpy())
+    stays, times = (hours[column].to_numpy()[high].astype(np.int64) for column in ("stay", "hour"))
+    alert = np.zeros(hours.height, np.bool_)
+    alert[high] = alerts_among(stays, times, SNOOZE_HOURS)
+    return hours.with_columns(alert=alert)
+
+
 def operating_point(hours: pl.DataFrame, threshold: float | None = None) -> OperatingPoint | None:
-    """The given threshold, else the table's status, else 80% sensitivity. None if no positive hour can alarm."""
+    """The given threshold, else the table's status, else 80% of stays or of hours. None if no positive can alarm."""
     if threshold is not None:
         return OperatingPoint(threshold=threshold, rule="as given")
     if "status" in hours:
         return OperatingPoint(threshold=None, rule="the table's own status")
+    walk = walk_to_onset(hours)
+    if walk.septic.any() and (best := cheapest_point(burden_curve(walk, alertable(walk)))):
+        rule = f"the one that catches {TARGET_CAUGHT:.0%} of septic stays with the fewest false alerts"
+        return OperatingPoint(threshold=best["threshold"], rule=rule)
     positives = hours.filter(IS_COUNTED, "label")
     reachable = positives.filter(~pl.col("abstain"))["risk"].to_numpy()
     if not len(reachable):

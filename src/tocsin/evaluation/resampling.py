@@ -1,7 +1,8 @@
 """Intervals from resampling patients. Hours of one patient are not independent, so hours are never resampled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from tocsin.arrays import Floats, Integers, compiled
 
 # A figure for each column of `weights`, which says how many times each patient was drawn. NaN where there is none.
 Statistic = Callable[[Integers], Floats]
+
+Row = dict[str, Any]  # A figure `x` with an interval has `x_low` and `x_high` beside it.
 
 RESAMPLES = 1000
 _AT_ONCE = 250
@@ -30,6 +33,25 @@ def intervals(statistics: dict[str, Statistic], patients: int, seed: int) -> dic
             low, high = np.nanpercentile(values, [2.5, 97.5])
             found[name] = (float(low), float(high))
     return found
+
+
+def estimates(statistics: Mapping[str, Statistic], patients: int, seed: int) -> Row:
+    """Each figure with its interval from resampling patients."""
+    found = intervals(dict(statistics), patients, seed)
+    row: Row = {}
+    for name, statistic in statistics.items():
+        row |= with_interval(name, point(statistic, patients), found.get(name))
+    return row
+
+
+def with_interval(name: str, value: float | None, interval: tuple[float, float] | None) -> Row:
+    low, high = interval if interval and value is not None else (None, None)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
+
+
+def difference(first: Statistic, second: Statistic) -> Statistic:
+    """Paired, since both see the same resamples."""
+    return lambda weights: first(weights) - second(weights)
 
 
 def ratio(numerators: Floats, denominators: Floats, owners: Integers, patients: int) -> Statistic:

@@ -3,25 +3,31 @@
 import math
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 from pydantic import BaseModel
 
+from tocsin.alerting import SNOOZE_HOURS
 from tocsin.clinical.other_conditions import find_conditions
-from tocsin.cohort import Cohort
 from tocsin.errors import InputError
 from tocsin.evaluation import figures
 from tocsin.evaluation.baselines import NEWS2, Figures, baselines, scored_by
 from tocsin.evaluation.burden import EARLY_HOURS, TARGET_CAUGHT, Walk
+from tocsin.evaluation.calibration import NOT_A_PROBABILITY, is_probability
 from tocsin.evaluation.comparison import Comparison, align, compare
 from tocsin.evaluation.counts import EARLY_WARNING_HOURS, RATES, counts_by_patient, rate_statistics, total_counts
+from tocsin.evaluation.details import NO_ONSET, Details, details
+from tocsin.evaluation.differences import differences
 from tocsin.evaluation.false_alarms import FalseAlarms, false_alarms
 from tocsin.evaluation.lead_time import LeadTimes, lead_times
-from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point
-from tocsin.evaluation.resampling import Statistic, intervals, point
-from tocsin.evaluation.score_table import read_scores
+from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point, with_alerts
+from tocsin.evaluation.resampling import Row, Statistic, intervals, point
+from tocsin.evaluation.score_table import ScoreOptions, ScoreTable, read_together
 from tocsin.evaluation.snoozed import PROTOCOLS
+
+# A report needs the details. Its example stays have their ids only on request.
+Detail = Literal["none", "anonymous", "with ids"]
 
 
 class Evaluation(BaseModel, frozen=True):
@@ -40,6 +46,7 @@ class Evaluation(BaseModel, frozen=True):
     late_onsets_caught: float | None
     false_alerts_per_100_days: float | None
     alerts_per_100_days: float | None
+    alerts_per_stay_caught: float | None
     indeterminate: float | None
     observed_over_expected: float | None
     patients: int
@@ -47,20 +54,24 @@ class Evaluation(BaseModel, frozen=True):
     septic_stays: int
     known_onsets: int
     hours: int
+    flow: list[tuple[str, int]]
+    label_lead: float
+    model_id: str | None
     operating_point: OperatingPoint | None
     by_hour: dict[str, int | float | None] | None
     snoozed: dict[str, int | float | None] | None
     lead_time: LeadTimes | None
     false_alarms: FalseAlarms | None
     comparisons: dict[str, Comparison]
+    differences: dict[str, dict[str, Row]]
     intervals: dict[str, tuple[float, float]]
     not_estimable: dict[str, str]
     baselines: dict[str, Figures]
     notes: list[str]
     curves: dict[str, list[dict[str, float]]]
+    details: Details | None
 
 
-_NO_ONSET = "no septic stay has a known onset"
 _ONE_CLASS = "it needs both positive and negative hours"
 _NO_OPERATING_POINT = "there is no status column, no --threshold, and no positive hour to set one by"
 _EMPTY_CELL = "it would divide by a count of 0"
@@ -77,14 +88,15 @@ _WHY_EMPTY = {
     "specificity_at_80_sensitivity": _ONE_CLASS,
     "sensitivity_at_80_specificity": _ONE_CLASS,
     "utility": "no stay is septic",
-    "burden": _NO_ONSET,
-    "early_burden": f"{_NO_ONSET} by hour {EARLY_HOURS + 1}",
-    "caught": _NO_ONSET,
-    "late_onsets_caught": f"{_NO_ONSET} after hour {EARLY_HOURS + 1}",
+    "burden": NO_ONSET,
+    "early_burden": f"{NO_ONSET} by hour {EARLY_HOURS + 1}",
+    "caught": NO_ONSET,
+    "late_onsets_caught": f"{NO_ONSET} after hour {EARLY_HOURS + 1}",
     "false_alerts_per_100_days": "every stay is positive from its first hour",
     "alerts_per_100_days": "there are no hours",
+    "alerts_per_stay_caught": "no septic stay is caught",
     "indeterminate": "there are no hours",
-    "observed_over_expected": "risk is not a probability",
+    "observed_over_expected": NOT_A_PROBABILITY,
 }
 
 
@@ -95,30 +107,28 @@ def evaluate_scores(
     *,
     threshold: float | None = None,
     against: Mapping[str, Any] | None = None,
-    cohort: Cohort | None = None,
+    options: ScoreOptions | None = None,
+    detail: Detail = "none",
 ) -> Evaluation:
-    """`against` holds other score tables by name, and `cohort` is the data that was scored."""
-    if label_lead is not None and not 0 <= label_lead <= 1000:
-        raise InputError(f"--label-lead must be 0 to 1,000 hours, not {label_lead:g}.")
+    """`against` holds other score tables by name."""
     if threshold is not None and not math.isfinite(threshold):
         raise InputError(f"--threshold must be a finite number, not {threshold:g}.")
-    hours, notes = read_scores(source, label_lead)
-    patients = hours["patient"].n_unique()
+    against, options = against or {}, options or ScoreOptions()
+    table, *others = read_together([source, *against.values()], label_lead, options)
+    hours, notes, patients = table.hours, table.notes, table.stays["patient"].n_unique()
     chosen = operating_point(hours, threshold)
-    decided = at_threshold(hours, chosen.threshold) if chosen else None
-    if chosen and threshold is None and "status" not in hours:
-        notes.append(
-            f"There is no status column and no --threshold, so the threshold is {chosen.threshold:.6g}: {chosen.rule}. "
-            "Choosing it on these same hours flatters the figures at it."
-        )
-    comparisons = _comparisons(hours if decided is None else decided, against or {}, label_lead, seed, notes)
-    conditions = find_conditions(cohort) if cohort else None
+    decided = _decided(hours, chosen, threshold, notes) if chosen else None
+    hours = hours if decided is None else decided
+    pairs = _pairs(table, hours, dict(zip(against, others, strict=True)), notes)
+    conditions = find_conditions(options.cohort) if options.cohort else None
     followed = None if decided is None else false_alarms(decided, conditions)
     if followed and followed.stays_not_in_cohort:
         notes.append(f"{followed.stays_not_in_cohort:,} scored stays are not in --cohort.")
 
     curves = figures.burden_curves(hours)
-    statistics, why = _statistics(hours, curves, patients)
+    # A threshold that was chosen here on these hours is not the score's own, so it earns no utility.
+    is_own = threshold is not None or "status" in table.hours
+    statistics, why = _statistics(hours if is_own else hours.drop("status", strict=False), curves, patients)
     tallies = {} if decided is None else {name: counts_by_patient(judge(decided)) for name, judge in PROTOCOLS.items()}
     for protocol, by_patient in tallies.items():
         statistics |= {f"{protocol}.{rate}": of for rate, of in rate_statistics(by_patient).items()}
@@ -134,10 +144,17 @@ def evaluate_scores(
         for protocol, by_patient in tallies.items()
     }
     septic = hours.unique("stay").filter(pl.col("onset_hour").is_not_null())
-    with ThreadPoolExecutor(1) as pool:
-        # The two slowest steps, side by side. Their loops release the GIL.
+    paired = {name: pair for name, pair in pairs.items() if name in against or detail != "none"}
+    rivals = {name: second for name, (_, second) in pairs.items() if name in against}
+    in_detail = (hours, table.stays, curves.get("burden"), rivals, chosen.threshold if chosen else None, seed)
+    with ThreadPoolExecutor(2) as pool:
+        # The slow steps, side by side. Their loops release the GIL.
+        detailed = None if detail == "none" else pool.submit(details, *in_detail, detail == "with ids")
         resampled = pool.submit(intervals, estimable, patients, seed)
-        to_beat = baselines(hours, patients, seed)
+        to_beat = pool.submit(baselines, hours, patients, seed)
+        compared = {name: pool.submit(compare, *pair, seed) for name, pair in pairs.items()}
+        differing = {name: pool.submit(differences, *pair, seed) for name, pair in paired.items()}
+    model_ids = table.stays.get_column("model_id", default=pl.Series([None])).unique()
     return Evaluation(
         **{name: values[name] for name in _WHY_EMPTY},
         patients=patients,
@@ -150,10 +167,15 @@ def evaluate_scores(
         snoozed=at_point.get("snoozed"),
         lead_time=None if decided is None else lead_times(decided),
         false_alarms=followed,
-        comparisons=comparisons,
+        comparisons={name: each.result() for name, each in compared.items()},
+        differences={name: each.result() for name, each in differing.items()},
         intervals=resampled.result(),
         not_estimable=not_estimable,
-        baselines=to_beat,
+        baselines=to_beat.result(),
+        details=detailed.result() if detailed else None,
+        flow=table.flow,
+        label_lead=table.label_lead,
+        model_id=model_ids[0] if len(model_ids) == 1 else None,
         notes=notes,
         curves={name: curve.to_dicts() for name, (_, curve) in curves.items()},
     )
@@ -173,27 +195,48 @@ def _statistics(
     if "alert" in hours:
         statistics |= figures.alert_figures(hours, patients)
     else:
-        from_alerts = ["caught", "late_onsets_caught", "false_alerts_per_100_days", "alerts_per_100_days"]
-        why |= dict.fromkeys(from_alerts, "there is no alert column")
-    if hours["risk"].is_between(0, 1).all():
+        from_alerts = [
+            "caught",
+            "alerts_per_stay_caught",
+            "late_onsets_caught",
+            "false_alerts_per_100_days",
+            "alerts_per_100_days",
+        ]
+        why |= dict.fromkeys(from_alerts, _NO_OPERATING_POINT)
+    if is_probability(hours):
         statistics |= figures.calibration_figures(hours, patients)
     return statistics, why
 
 
-def _comparisons(
-    hours: pl.DataFrame, against: Mapping[str, Any], label_lead: float | None, seed: int, notes: list[str]
-) -> dict[str, Comparison]:
-    found = {}
-    for name, source in against.items():
-        other, its_notes = read_scores(source, label_lead, needs_outcome=False)
-        first, second = align(hours, other, name)
-        notes += [f"{name}: {note}" for note in its_notes if note not in notes]
-        if first.height < max(hours.height, other.height):
+def _decided(hours: pl.DataFrame, chosen: OperatingPoint, given: float | None, notes: list[str]) -> pl.DataFrame:
+    """The hours with `status` and `alert` at the operating point."""
+    if given is None and "status" not in hours:
+        notes.append(
+            f"There is no status column and no --threshold, so the threshold is {chosen.threshold:.6g}: {chosen.rule}. "
+            "Choosing it on these same hours flatters the figures at it."
+        )
+    hours = at_threshold(hours, chosen.threshold)
+    if given is None and "alert" in hours:
+        return hours
+    notes.append(f"Each high hour raises an alert, unless one in the {SNOOZE_HOURS} hours before silences it.")
+    return with_alerts(hours)
+
+
+def _pairs(
+    table: ScoreTable, hours: pl.DataFrame, others: dict[str, ScoreTable], notes: list[str]
+) -> dict[str, tuple[pl.DataFrame, pl.DataFrame]]:
+    """The table beside each other one, and beside NEWS2, on the hours that they share."""
+    pairs = {}
+    for name, other in others.items():
+        # Outcomes that were asked for by an option replace every table's own.
+        theirs = (
+            other.hours.drop("label", strict=False) if table.reference and table.reference.outcomes else other.hours
+        )
+        first, _ = pairs[name] = align(hours, theirs, name)
+        notes += [f"{name}: {note}" for note in other.notes if note not in notes]
+        if first.height < max(hours.height, theirs.height):
             notes.append(
                 f"{name} is compared on {first.height:,} shared hours. Not shared: {hours.height - first.height:,} "
-                f"of the first table's and {other.height - first.height:,} of its own."
+                f"of the first table's and {theirs.height - first.height:,} of its own."
             )
-        found[name] = compare(first, second, seed)
-    if "news2" in hours:
-        found["news2"] = compare(hours, scored_by(hours, NEWS2), seed)
-    return found
+    return pairs | ({"news2": (hours, scored_by(hours, NEWS2))} if "news2" in hours else {})

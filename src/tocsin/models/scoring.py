@@ -1,6 +1,5 @@
 """The one path from a shard to its rows of the score table."""
 
-from datetime import timedelta
 from functools import partial
 
 import numpy as np
@@ -9,19 +8,14 @@ import polars as pl
 from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
-from tocsin.cohort.hours import end_of, hour_of
-from tocsin.cohort.outcomes import is_onset_known, is_positive, stay_outcomes
+from tocsin.cohort.hours import end_of
+from tocsin.cohort.outcomes import EPISODE, is_onset_known, is_positive, with_episode_hours
 from tocsin.cohort.tables import GROUPS
-from tocsin.cohort.versions import final
 from tocsin.models.abstention import UNOBSERVED, unobserved
 from tocsin.models.contract import Model
 from tocsin.models.fingerprints import fingerprints
 
 _OUTCOME = ["label", "onset_hour", "onset_known"]
-_EPISODE = ["suspicion_hour", "culture_hour", "antibiotic_hour", "lactate_hour"]
-
-# An episode's lactate is the first within this long of suspicion.
-_LACTATE_WITHIN = timedelta(hours=12)
 
 
 def score_cohort(cohort: Cohort, model: Model, horizon: int) -> pl.DataFrame:
@@ -38,7 +32,7 @@ def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
     reason = reason.scatter(alerts, pl.Series(prediction.explain(alerts), dtype=pl.String))
 
     news2 = BEDSIDE_SCORES["news2"]
-    stays = _with_episode(stay_outcomes(shard), shard).with_columns(
+    stays = with_episode_hours(shard).with_columns(
         seen_in_training=fingerprints(grid).is_in(model.trained_on.implode())
     )
     rows = stays[grid.stay_of_row].with_columns(
@@ -63,30 +57,17 @@ def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
         "admitted_at",
         "news2",
         "present_on_admission",
-        *_EPISODE,
+        *EPISODE,
         "setting",
         *GROUPS,
         "seen_in_training",
     )
 
 
-def _with_episode(stays: pl.DataFrame, shard: Shard) -> pl.DataFrame:
-    """Adds the hours in which clinicians acted."""
-    suspected = stays.drop_nulls("suspicion_time").select("stay_id", "admission_id", "suspicion_time")
-    lactates = final(shard.events.filter(pl.col("variable") == "lactate") if suspected.height else shard.events.clear())
-    near = suspected.join(lactates, on="admission_id").filter(
-        (pl.col("time") - pl.col("suspicion_time")).abs() <= _LACTATE_WITHIN
-    )
-    first = near.group_by("stay_id").agg(lactate_time=pl.col("time").min())
-    return stays.join(first, on="stay_id", how="left", maintain_order="left").with_columns(
-        hour_of(pl.col(column.replace("_hour", "_time"))).alias(column) for column in _EPISODE
-    )
-
-
 def score_table(cohort: Cohort, parts: list[pl.DataFrame]) -> pl.DataFrame:
     """The shards' rows together, without the columns for which the source has nothing."""
     table = pl.concat(parts)
-    optional = ("admitted_at", "present_on_admission", *_EPISODE, "setting", *GROUPS)
+    optional = ("admitted_at", "present_on_admission", *EPISODE, "setting", *GROUPS)
     empty = [column for column in optional if not table[column].count()]
     if not table["label"].count():
         empty += _OUTCOME

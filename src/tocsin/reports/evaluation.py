@@ -8,6 +8,7 @@ from tocsin.evaluation.counts import CELLS
 from tocsin.evaluation.false_alarms import FalseAlarms
 from tocsin.evaluation.lead_time import LeadTimes
 from tocsin.evaluation.operating_point import OperatingPoint
+from tocsin.evaluation.resampling import Row
 from tocsin.reports.terminal import say, show_table
 
 NOT_A_DEVICE = "tocsin is for research and local validation. It is not a cleared medical device."
@@ -28,11 +29,12 @@ _OWN = {
     "late_onsets_caught": ("  of those with onset after hour 49", ".1%"),
     "false_alerts_per_100_days": ("False alerts per 100 patient-days", ".0f"),
     "alerts_per_100_days": ("All alerts per 100 patient-days", ".0f"),
+    "alerts_per_stay_caught": ("Alerts for each stay caught", ".0f"),
     "indeterminate": ("Indeterminate hours", ".1%"),
     "utility": ("Challenge utility", ".3f"),
     "observed_over_expected": ("Positive hours, observed over expected", ".2f"),
 }
-_RATES = {
+RATE_TITLES = {
     "sensitivity": ("Sensitivity", ".1%"),
     "sensitivity_by_stay": ("  by stay", ".1%"),
     "caught_early": ("  4 h or more early", ".1%"),
@@ -74,7 +76,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if evaluation.false_alarms:
         _show_false_alarms(evaluation.false_alarms)
     for name, comparison in evaluation.comparisons.items():
-        _show_comparison(_BASELINES.get(name, name), comparison)
+        _show_comparison(_BASELINES.get(name, name), comparison, evaluation.differences.get(name, {}))
     if evaluation.comparisons:
         say("DeLong's test takes hours as independent, which they are not. Go by the row that resamples patients.")
     say(NOT_A_DEVICE)
@@ -106,7 +108,7 @@ def _show_rates(evaluation: Evaluation, point: OperatingPoint) -> None:
         ["TP/FP/FN/TN", *("/".join(str(found[cell]) for cell in CELLS) for found in protocols.values())],
         ["Stays caught", *(f"{found['stays_caught']} of {found['septic_stays']}" for found in protocols.values())],
     ]
-    for rate, (title, form) in _RATES.items():
+    for rate, (title, form) in RATE_TITLES.items():
         cells = (
             _estimate(found[rate], evaluation.intervals.get(f"{name}.{rate}"), form)
             for name, found in protocols.items()
@@ -147,7 +149,7 @@ def _show_false_alarms(alarms: FalseAlarms) -> None:
     _say_why(alarms.not_estimable, "After false alarms, ")
 
 
-def _show_comparison(name: str, comparison: Comparison) -> None:
+def _show_comparison(name: str, comparison: Comparison, differences: dict[str, Row]) -> None:
     def row(title: str, test: PairedTest | None, form: str, effect: str) -> list[str]:
         if test is None:
             return [title, "-", "-", _NONE, "-"]
@@ -159,6 +161,12 @@ def _show_comparison(name: str, comparison: Comparison) -> None:
     if comparison.delong:
         resampled = _estimate(comparison.delong.effect, comparison.auroc_difference_interval, "+.3f")
         rows.append(["  resampling patients", "", "", resampled, ""])
+    for figure, found in differences.items():
+        if figure != "auroc":
+            title, form = _COMPARED[figure]
+            interval = None if found["difference_low"] is None else (found["difference_low"], found["difference_high"])
+            both = (_number(found[which], form) for which in ("first", "second"))
+            rows.append([title, *both, _estimate(found["difference"], interval, f"+{form}"), ""])
     rows.append(row("Odds ratio by hour", comparison.odds_ratios["by_hour"], ".1f", ".2f"))
     rows.append(row("Odds ratio, snoozed", comparison.odds_ratios["snoozed"], ".1f", ".2f"))
     show_table([f"Against {name}", "Score", "Other", "Difference or ratio", "p"], rows, range(1, 5))

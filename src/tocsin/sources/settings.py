@@ -15,6 +15,10 @@ LAB_DELAY_MINUTES = 60.0
 _MAX_LAB_DELAY_MINUTES = 48 * 60
 
 
+class AlreadySettled(InputError):
+    """A setting was given for a source that has no use for it."""
+
+
 class ReadOptions(TypedDict, total=False):
     """The keyword arguments of every public function that reads data."""
 
@@ -38,7 +42,7 @@ class ReadSettings:
     def refuse_all(self, source: object) -> None:
         """For a source that settles its own times and names, where a setting would silently do nothing."""
         if given := [f"--{name.replace('_', '-')}" for name, value in vars(self).items() if value is not None]:
-            raise InputError(f"{source}: its times and names are already settled, so {given[0]} does not apply.")
+            raise AlreadySettled(f"{source}: its times and names are already settled, so {given[0]} does not apply.")
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *get_args(DateOrder)):

@@ -13,12 +13,12 @@ from tocsin.cohort.outcomes import HORIZON_HOURS
 from tocsin.errors import InputError
 from tocsin.evaluation import figures
 from tocsin.evaluation.baselines import baselines
-from tocsin.evaluation.resampling import Statistic
+from tocsin.evaluation.resampling import Row, Statistic, difference, estimates
 from tocsin.evaluation.score_table import read_scores
 from tocsin.models import KINDS, Recipe, load_model, train_model
 from tocsin.models.scoring import score_cohort
 from tocsin.studies.cross_validation import folds_of, score_out_of_fold
-from tocsin.studies.results import Row, Study, as_table, difference, estimates
+from tocsin.studies.results import Study, as_table
 
 _RANKING = ("early_auroc", "auroc", "auprc", "snoozed_auroc")
 _PAIRED = ("early_auroc", "early_burden")
@@ -34,8 +34,9 @@ def compare_models(cohorts: list[Cohort], recipe: Recipe, folds: int, horizon: i
     for name, scores in _scores(cohorts, assigned, recipe, horizon, judged_at, notes):
         hours = read_scores(scores.drop("seen_in_training"), judged_at).hours
         patients, walks = hours["patient"].n_unique(), figures.burden_curves(hours)
-        statistics = {key: of for key, of in figures.ranking_figures(hours).items() if key in _RANKING}
-        statistics |= {key: of for key, walk in walks.items() if (of := figures.burden_statistic(*walk, patients))}
+        statistics = {
+            key: of for key, of in figures.headline_figures(hours, patients).items() if key in (*_RANKING, *walks)
+        }
         if "alert" in hours:
             statistics |= figures.alert_figures(hours, patients) | figures.status_figures(hours, patients)
         first = first or statistics

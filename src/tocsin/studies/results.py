@@ -2,15 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-from tocsin.evaluation.resampling import Statistic, intervals, point
-
-Row = dict[str, Any]
+from tocsin.evaluation.resampling import Row
 
 
 @dataclass(frozen=True)
@@ -33,22 +30,3 @@ def as_table(rows: Iterable[Row]) -> pl.DataFrame:
         for row in rows
     ]
     return pl.DataFrame(cleaned, infer_schema_length=None)
-
-
-def estimates(statistics: Mapping[str, Statistic], patients: int, seed: int) -> Row:
-    """Each figure with its interval from resampling patients."""
-    found = intervals(dict(statistics), patients, seed)
-    row: Row = {}
-    for name, statistic in statistics.items():
-        row |= with_interval(name, point(statistic, patients), found.get(name))
-    return row
-
-
-def with_interval(name: str, value: float | None, interval: tuple[float, float] | None) -> Row:
-    low, high = interval if interval and value is not None else (None, None)
-    return {name: value, f"{name}_low": low, f"{name}_high": high}
-
-
-def difference(first: Statistic, second: Statistic) -> Statistic:
-    """Paired, since both see the same resamples."""
-    return lambda weights: first(weights) - second(weights)

@@ -37,7 +37,7 @@ def read_sheet(
         if not text.count():
             columns.append(pl.repeat(None, table.height, dtype=schema[role], eager=True).alias(role))
         elif schema[role] == TIME:
-            columns.append(_times(table[column], name, clock, settings).alias(role))
+            columns.append(times_on_clock(table[column], name, clock, settings).alias(role))
         else:
             words = text.str.to_lowercase().replace({"y": "yes", "n": "no", "unsure": None})
             columns.append(as_flag(words).alias(role))
@@ -49,7 +49,7 @@ def read_sheet(
     return sheet, name
 
 
-def _times(column: pl.Series, name: str, clock: Clock, settings: ReadSettings) -> pl.Series:
+def times_on_clock(column: pl.Series, name: str, clock: Clock, settings: ReadSettings) -> pl.Series:
     times = read_times(column, name, settings)
     if times.date_only is not None and times.date_only.filter(times.values.is_not_null()).all():
         raise InputError(f'{name}, column "{column.name}": has dates but no time of day.')

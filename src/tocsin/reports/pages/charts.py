@@ -47,8 +47,10 @@ class Chart:
             name: mark for axes in self.panels for mark, name in zip(*axes.get_legend_handles_labels(), strict=True)
         }
         if len(named) > 1:
+            # In inches: a line and its gaps, and then each letter.
+            fitting = int(self._figure.get_figwidth() / (0.8 + 0.07 * max(map(len, named))))
             self._figure.legend(
-                named.values(), named.keys(), loc="outside upper center", ncols=min(len(named), 5), handlelength=3
+                named.values(), named.keys(), loc="outside upper center", ncols=max(fitting, 1), handlelength=3
             )
         drawn = io.BytesIO()
         self._figure.savefig(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 NOT_ESTIMABLE = "not estimable"
+INTERVALS = "Small figures are 95% intervals from resampling patients."
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,16 @@ class Figure:
     caption: str
 
 
-Block = Text | Bullets | Table | Figure
+@dataclass(frozen=True)
+class Chooser:
+    """A slider over thresholds. Print and browsers without scripts leave it out, so a table must follow it."""
+
+    points: Sequence[Mapping[str, Any]]  # As evaluation.workload gives them.
+    start: int
+    beds: int
+
+
+Block = Text | Bullets | Table | Figure | Chooser
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import polars as pl
 
 from tocsin.evaluation.burden import TARGET_CAUGHT
 from tocsin.reports.pages.charts import GREY, chart, draw_dots, draw_lines, in_percent
-from tocsin.reports.pages.parts import Block, Column, Figure, Page, Section, Text, table_of
-from tocsin.reports.studies.shared import INTERVALS, warnings
+from tocsin.reports.pages.parts import INTERVALS, Block, Column, Figure, Page, Section, Text, table_of
+from tocsin.reports.studies.shared import warnings
 from tocsin.studies.results import Study
 
 _TITLES = {

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from tocsin.reports.pages.parts import Block, Bullets, Column, Page, Section, Text, table_of
+from tocsin.reports.pages.parts import INTERVALS, Block, Bullets, Column, Page, Section, Text, table_of
 from tocsin.reports.studies import insight_charts as charts
-from tocsin.reports.studies.shared import INTERVALS, grouped, inclusion_table, sources, warnings
+from tocsin.reports.studies.shared import grouped, inclusion_table, sources, warnings
 from tocsin.studies.insight.experiments import INSIGHT
 from tocsin.studies.insight.hours import HORIZONS
 from tocsin.studies.results import Study

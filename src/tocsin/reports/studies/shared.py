@@ -8,8 +8,6 @@ import polars as pl
 from tocsin.reports.pages.parts import Block, Column, RowGroup, Text, rows_of, table_of
 from tocsin.studies.results import Study
 
-INTERVALS = "Small figures are 95% intervals from resampling patients."
-
 
 def warnings(study: Study) -> list[Text]:
     return [Text(note, is_warning=True) for note in study.notes]

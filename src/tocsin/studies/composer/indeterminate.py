@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tocsin.evaluation.resampling import ratio
+from tocsin.evaluation.resampling import Row, estimates, ratio
 from tocsin.models.abstention import UNOBSERVED
 from tocsin.models.composer.model import ADVICE
 from tocsin.studies.composer.trial import COMPOSER, Tested, Trial
-from tocsin.studies.results import Row, estimates
 
 # A week with this many times the training hours' share calls for a review of the model. The paper names no limit.
 REVIEW_AT = 2.0

@@ -7,10 +7,10 @@ from functools import partial
 import polars as pl
 
 from tocsin.cohort import Shard
+from tocsin.evaluation.resampling import Row
 from tocsin.models.composer.model import ComposerModel
 from tocsin.models.scoring import score_cohort
 from tocsin.studies.composer.trial import Tested
-from tocsin.studies.results import Row
 
 _VALUE = pl.col("value")
 _SHIFTS = {

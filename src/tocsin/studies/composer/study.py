@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import polars as pl
 
 from tocsin.cohort import Cohort
+from tocsin.evaluation.resampling import Row
 from tocsin.models import Recipe
 from tocsin.models.composer.cohort import RULES
 from tocsin.models.eligibility import inclusion_flow, screen
@@ -16,7 +17,7 @@ from tocsin.studies.composer.relevance import half_lives, relevance_map
 from tocsin.studies.composer.shifts import planted_shifts
 from tocsin.studies.composer.trial import COMPOSER, Tested, run_trial
 from tocsin.studies.hospitals import whole
-from tocsin.studies.results import Row, Study, as_table
+from tocsin.studies.results import Study, as_table
 from tocsin.studies.stand_in import stand_in
 
 _ANALYSES: dict[str, Callable[[Tested, int], Iterator[Row]]] = {

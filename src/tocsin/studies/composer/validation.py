@@ -13,10 +13,9 @@ from tocsin.evaluation.false_alarms import false_alarms
 from tocsin.evaluation.figures import ranking_figures
 from tocsin.evaluation.floors import PAPER_FLOORS, floor_tests
 from tocsin.evaluation.lead_time import lead_times
-from tocsin.evaluation.resampling import point
+from tocsin.evaluation.resampling import Row, estimates, point, with_interval
 from tocsin.evaluation.snoozed import judge_snoozed
 from tocsin.studies.composer.trial import COMPARED, COMPOSER, Tested
-from tocsin.studies.results import Row, estimates, with_interval
 
 AREAS = ("snoozed_auroc", "auroc", "early_auroc")
 _RATES = (

@@ -10,11 +10,11 @@ import polars as pl
 from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.evaluation.ranking import auroc
+from tocsin.evaluation.resampling import Row
 from tocsin.models.eligibility import SIX_VITALS
 from tocsin.models.insight.features import ROW
 from tocsin.studies.insight.hours import COMPARATORS, HORIZONS, Charts, charts_of
 from tocsin.studies.insight.protocol import comparator, fit_folds, judge, margins
-from tocsin.studies.results import Row
 
 INSIGHT = "InSight"
 DELETED = (0, 0.1, 0.2, 0.4, 0.6)

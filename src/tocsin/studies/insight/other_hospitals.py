@@ -6,12 +6,12 @@ import numpy as np
 
 from tocsin.arrays import Floats
 from tocsin.evaluation.ranking import auroc
+from tocsin.evaluation.resampling import Row
 from tocsin.models.insight.transfer import choose_target_weight, weighted
 from tocsin.models.insight.trees import Examples, grow_trees
 from tocsin.studies.insight.experiments import INSIGHT
 from tocsin.studies.insight.hours import COMPARATORS, Charts
 from tocsin.studies.insight.protocol import comparator, fit_folds, fold_of_each, hold_out, judge, margins
-from tocsin.studies.results import Row
 
 SHARES = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
 

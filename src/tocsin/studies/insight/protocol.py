@@ -10,9 +10,9 @@ from tocsin.arrays import Flags, Floats, Integers
 from tocsin.cohort.splits import assign_folds
 from tocsin.evaluation.confusion import confusion, threshold_at_sensitivity, threshold_at_specificity
 from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.resampling import Row, estimates
 from tocsin.models.insight.trees import Examples, as_forest, grow_trees
 from tocsin.studies.insight.hours import Charts
-from tocsin.studies.results import Row, estimates
 
 FOLDS = 10
 TEST_ONE_IN = 5

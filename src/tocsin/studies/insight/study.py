@@ -9,6 +9,7 @@ from tocsin.clinical.sepsis.definition import load_definition
 from tocsin.clinical.sepsis.labelling import CannotLabel, label_by_each, with_labels
 from tocsin.cohort import Cohort
 from tocsin.errors import InputError
+from tocsin.evaluation.resampling import Row
 from tocsin.models.eligibility import check_vitals, inclusion_flow
 from tocsin.progress import track
 from tocsin.studies.hospitals import Group, hospitals, whole
@@ -16,7 +17,7 @@ from tocsin.studies.insight.experiments import Experiments
 from tocsin.studies.insight.hours import Charts, read_charts, screen_stays
 from tocsin.studies.insight.other_hospitals import learning_curve, retrained
 from tocsin.studies.insight.protocol import MIN_CASES, TEST_ONE_IN, hold_out
-from tocsin.studies.results import Row, Study, as_table
+from tocsin.studies.results import Study, as_table
 from tocsin.studies.stand_in import stand_in
 
 OUTCOMES = ("sepsis2", "severe-sepsis", "septic-shock")
