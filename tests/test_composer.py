@@ -14,7 +14,7 @@ from tocsin.cohort.grid import build_grid
 from tocsin.evaluation.ranking import auroc
 from tocsin.models import load_model
 from tocsin.models.composer.cohort import RULES
-from tocsin.models.composer.design import PAPERS
+from tocsin.models.composer.design import FFNN, PAPERS
 from tocsin.models.composer.fitting import Hours, fit_for
 from tocsin.models.composer.inputs import AGES, BASELINES, COVARIATES, INPUTS, MEASURED, SLOPES, VALUES, chart_inputs
 from tocsin.models.composer.scaling import fit_scaling
@@ -152,7 +152,9 @@ def test_a_search_tries_other_settings():
     best = search_design(lambda design: abs(np.log(design.l1 / 3e-5)), PAPERS, trials=30, seed=0)
     assert 1.5e-5 < best.l1 < 6e-5
     assert search_design(lambda design: design != PAPERS, PAPERS, trials=8, seed=0) == PAPERS
-    assert api.train(simulate_export(120), model="ffnn", search=2).facts.details["design"].keys() == vars(PAPERS).keys()
+    searched = api.train(simulate_export(120), model="ffnn", search=4)
+    assert searched.facts.details["design"] != vars(FFNN)
+    assert searched.scorer.network.encoder.bias.shape == (searched.facts.details["design"]["encoder_units"],)
 
 
 def test_each_care_setting_gets_its_own_threshold():

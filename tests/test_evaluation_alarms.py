@@ -124,6 +124,6 @@ def test_a_cohort_must_hold_the_scored_stays():
         api.evaluate(high_at("other", [5]), threshold=1, cohort=cohort)
     evaluation = api.evaluate(pl.concat([high_at("other", [5]), high_at("s0", [5])]), threshold=1, cohort=cohort)
     assert evaluation.false_alarms.followed_by["kidney_injury"].false_alarms == 1
-    assert evaluation.notes == ["1 scored stays are not in --cohort."]
+    assert evaluation.notes[-1] == "1 scored stays are not in --cohort."
     with pytest.raises(api.InputError, match="--cohort, which is not given"):
-        api.evaluate(high_at("s0", [5]), timezone="UTC")
+        api.evaluate(high_at("s0", [5]), lab_delay=30)

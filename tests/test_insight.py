@@ -2,11 +2,13 @@ import lightgbm
 import numpy as np
 import polars as pl
 import pytest
+from charts import steady_patient
 
 from tocsin import api
 from tocsin.cohort.grid import build_grid
 from tocsin.models import load_model
 from tocsin.models.insight.features import PARTS, ROW, compute_features
+from tocsin.models.insight.transfer import choose_target_weight
 from tocsin.simulation import simulate_export
 from tocsin.sources import ReadSettings, read_source
 
@@ -57,9 +59,41 @@ def test_transfer_learning_follows_the_target():
     source, unseen = simulate_export(400, seed=1), at_target(400, 3)
     plain, moved = (api.train(source, model="insight", target=target) for target in (None, at_target(150, 2)))
     before, after = (api.evaluate(api.score(unseen, model=model)) for model in (plain, moved))
-    assert moved.facts.details["target_weight"] >= 1
     assert after.false_alerts_per_100_days < before.false_alerts_per_100_days / 3
     assert after.caught > 0.65
     assert 0.7 < after.observed_over_expected < 1.4
     with pytest.raises(api.InputError, match="Too few stays of the target"):
         api.train(source, model="insight", target=at_target(20, 2))
+
+
+def test_a_target_that_contradicts_the_source_gets_more_weight_than_one_like_it():
+    random = np.random.default_rng(0)
+
+    def hours(count, sign):
+        features = random.normal(size=(count, 30)).astype(np.float32)
+        return features, random.random(count) < 1 / (1 + np.exp(-2 * sign * features[:, 0]))
+
+    def weight(sign):
+        both = [np.concatenate(parts) for parts in zip(hours(3000, 1), hours(200, sign), strict=True)]
+        return choose_target_weight(tuple(both), np.arange(3200) >= 3000, hours(2000, sign), seed=0)
+
+    assert weight(1) < weight(-1) == 30
+
+
+@pytest.fixture(scope="module")
+def trained_without_gaps():
+    return api.train(simulate_export(400, seed=1), model="insight")
+
+
+@pytest.mark.parametrize("vital", ["Temp", "Resp", "SpO2", "DBP", "SBP", "HR"])
+def test_shock_is_high_whichever_sign_is_missing(trained_without_gaps, vital):
+    shock = steady_patient(24).with_columns(HR=140, Resp=34, Temp=39.5, SBP=70, DBP=35, SpO2=88).drop(vital)
+    for model in (trained_without_gaps, "insight"):
+        assert set(api.score(shock, model=model)["status"]) == {"high"}
+
+
+def test_with_half_the_signs_missing_it_says_which():
+    scores = api.score(steady_patient(24).drop("Temp", "Resp", "SpO2"), model="insight")
+    assert scores["status", "reason"].unique().rows() == [
+        ("indeterminate", "too few vital signs to judge by; chart respiratory rate, SpO2, temperature")
+    ]

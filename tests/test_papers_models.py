@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -116,6 +117,18 @@ def test_an_interrupted_training_leaves_the_earlier_model(challenge_archives, tm
     assert training.returncode != 0
     assert load_model(tmp_path / "model").model_id == load_model("composer").model_id
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_so_does_an_interrupt_in_the_middle_of_saving(tmp_path, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    save_model(load_model("insight"), tmp_path / "model")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_text", interrupt)  # The manifest, which follows the other files.
+        with pytest.raises(KeyboardInterrupt):
+            save_model(load_model("composer"), tmp_path / "model")
+    assert load_model(tmp_path / "model").model_id == load_model("insight").model_id
 
 
 def test_an_onset_that_the_source_does_not_know_stays_unknown_at_a_shorter_horizon(challenge_cohort):

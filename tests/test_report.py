@@ -150,6 +150,7 @@ def test_a_group_that_is_failed_is_named_and_its_name_stays_text(scores, tmp_pat
     [
         {"stay_id": ["a", "b", "c"], "risk": [9, 2, 3], "label": [1, 0, 0]},
         {"stay_id": ["a", "a", "b"], "risk": [0.1, 0.2, 0.3], "label": [0, 0, 0]},
+        {"stay_id": ["a"] * 3, "hour": [50, 51, 52], "risk": [0.1, 0.2, 0.3], "onset_hour": 5},
         {"stay_id": ["a"] * 20, "risk": [0.5] * 20, "onset_hour": 15},
         {
             "stay_id": ["a"] * 20 + ["b"],

@@ -7,7 +7,7 @@ import pytest
 from tocsin import api
 from tocsin.simulation import simulate_export
 from tocsin.sources import ReadSettings, read_source
-from tocsin.studies.hospitals import hospitals, whole
+from tocsin.studies.hospitals import distinct_sources, hospitals, whole
 from tocsin.studies.insight.hours import read_charts, screen_stays
 
 
@@ -118,6 +118,26 @@ def test_every_model_is_compared_on_the_same_folds(tocsin, tmp_path, open_page):
     assert "InSight" in done.stdout
     page = open_page(tmp_path / "compare-study.html")
     assert "<b>$x$.csv" in page.locator("header").inner_text()
+
+
+def test_a_source_loses_the_patients_of_an_earlier_one_whatever_their_ids():
+    first, notes = simulate_export(30), []
+    second = pl.concat(
+        [
+            first.filter(pl.col("patient_id") <= "S00010"),
+            simulate_export(50, seed=1).filter(pl.col("patient_id") > "S00030"),
+        ]
+    )
+    cohorts = [
+        read_source(each, ReadSettings())
+        for each in (first, second.with_columns(patient_id="b" + pl.col("patient_id")))
+    ]
+    sources = distinct_sources(cohorts, notes)
+    assert [source.stays.height for source in sources] == [30, 20]
+    assert sources[0].name != sources[1].name
+    assert notes[0].startswith("10 patients of")
+    with pytest.raises(api.InputError, match="more than one source"):
+        distinct_sources([cohorts[0]] * 2, notes)
 
 
 def test_a_patient_is_at_one_hospital_only():

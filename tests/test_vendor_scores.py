@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
-from charts import at
+from charts import at, long_table
 
 from tocsin import api
 from tocsin.evaluation.score_table import ScoreOptions, read_scores
@@ -102,8 +102,16 @@ def test_an_hour_takes_its_highest_score_and_then_the_last_one_for_a_day():
         }
     )
     hours = read_scores(table).hours
-    assert hours["risk"].to_list() == [1, 1, 9] + [3] * 24 + [1] * 12 + [5]
-    assert hours.filter("abstain")["hour"].to_list() == list(range(28, 40))
+    assert hours["risk"].to_list() == [1, 1, 9] + [3] * 24 + [5]
+    assert hours["hour"].to_list() == [*range(1, 28), 40]
+    known = read_scores(
+        table,
+        options=ScoreOptions(
+            cohort=read_source(long_table([(0, "HR", 70), (40, "HR", 70)]), ReadSettings()),
+            labels=table.select(stay_id="mrn", onset="sepsis_onset"),
+        ),
+    ).hours
+    assert known.filter("abstain")["hour"].to_list() == list(range(28, 40))
     assert hours.filter("alert")["hour"].to_list() == [3]
     assert hours["onset_hour"].unique().to_list() == [31]
 
@@ -114,7 +122,7 @@ def test_an_hour_takes_its_highest_score_and_then_the_last_one_for_a_day():
         "stay_id,hour,risk,label\na,1,10%,0\na,2,25 %,1\n",
         "Encounter ID,Minutes,Probability,SepsisLabel\na,60,0.1,N\na,120,0.25,Y\n",
         "stay_id,hour,risk,label\na,0.5,0.1,0\na,1.5,0.25,1\n",
-        "CSN,Score date,Time,Sepsis score,Outcome\na,2026-03-14,08:00,0.1,no\na,2026-03-14,09:30,0.25,yes\n",
+        "CSN,Score date,Time,Sepsis score,Label\na,2026-03-14,08:00,0.1,no\na,2026-03-14,09:30,0.25,yes\n",
     ],
 )
 def test_other_ways_to_write_the_same_table(write, content):
@@ -129,7 +137,8 @@ def test_a_blank_score_is_an_indeterminate_hour(write):
 def test_stays_that_the_vendor_never_scored_are_declared(vendors, export):
     found = api.evaluate(vendors.filter(pl.col("CSN") > "S00040"), cohort=export)
     assert found.stays == 80
-    assert any(note.startswith("40 stays of --cohort, ") and "of them septic" in note for note in found.notes)
+    assert found.cautions[0].startswith("40 stays have no score at all")
+    assert found.flow[:2] == [("in --cohort or --labels", 120), ("with a score", 80)]
 
 
 def test_groups_come_from_the_table_and_then_the_cohort(vendors, export):
@@ -157,6 +166,10 @@ def test_groups_come_from_the_table_and_then_the_cohort(vendors, export):
         ("csn,time,score,label\na,2026-03-14,1,0\na,2026-03-15,1,0\n", {}, "no time of day"),
         ("csn,time,score,label\na,2026-03-14 08:00,1,0\na,,1,0\n", {}, "1 rows have no time"),
         ("csn,time,score,label\na,2026-03-14 08:00,1,0\na,2062-03-14 08:00,1,0\n", {}, "runs for over"),
+        ("csn,hour,score,sepsis\na,1,1,0\na,2,1,1\n", {}, "--label-lead 0"),
+        ("csn,filed_dttm,seen_dttm,score,label\na,1,1,1,0\n", {}, "could be time"),
+        ("csn,time,score,sepsis,sepsis_onset\na,2026-03-14 08:00,1,1,\n", {}, "septic but has no time of onset"),
+        ("csn,wann,score\na,x,1\na,y,1\n", {"labels": pl.DataFrame({"stay_id": ["a"]})}, "--column time="),
         ("Konto,score,label\na,1,0\n", {}, "no stay_id column"),
         ("csn,hour,score,label\na,1,1,0\n", {"definition": "sepsis3"}, "--definition is for reading --cohort"),
     ],
@@ -177,3 +190,47 @@ def test_what_is_ambiguous_or_missing_is_named(write, content, options, cause):
 def test_a_table_that_does_not_fit_the_cohort_is_refused(vendors, export, change, cause):
     with pytest.raises(api.InputError, match=cause):
         api.evaluate(vendors.with_columns(change), cohort=export)
+
+
+def test_any_column_that_looks_like_a_time_is_the_clock(vendors, export, expected):
+    found = api.evaluate(vendors.rename({"SCORE_DTTM": "FILED_INSTANT"}), cohort=export)
+    assert figures(found) == pytest.approx(expected)
+
+
+def test_times_of_onset_win_over_a_flag_for_the_whole_stay(vendors, export):
+    stays = export.group_by(CSN="patient_id").agg(pl.first("sepsis_onset"))
+    table = vendors.join(stays, on="CSN")
+    assert figures(api.evaluate(table.with_columns(sepsis=pl.col("sepsis_onset").is_not_null()))) == figures(
+        api.evaluate(table)
+    )
+
+
+def test_zoned_times_meet_a_cohort_that_has_none(vendors, export, expected):
+    cohort = read_source(export, ReadSettings())
+    zoned = vendors.with_columns(pl.col("SCORE_DTTM").dt.replace_time_zone("Asia/Tokyo").dt.convert_time_zone("UTC"))
+    assert figures(api.evaluate(zoned, cohort=cohort, timezone="Asia/Tokyo")) == pytest.approx(expected)
+
+
+def test_scoring_every_fourth_hour_does_not_shrink_the_patient_days(ours):
+    sparse = ours.select("stay_id", "hour", "risk", "onset_hour", "news2").filter(pl.col("hour") % 4 == 1)
+    found, whole = api.evaluate(sparse), api.evaluate(ours)
+    assert found.hours > 0.95 * whole.hours
+    assert found.baselines["blind_timer"]["burden"] == pytest.approx(whole.baselines["blind_timer"]["burden"], rel=0.1)
+    assert found.baselines["news2"]["auroc"] > 0.75
+
+
+def test_two_visits_under_one_record_number_have_no_patient_days_between_them(vendors, export):
+    table = vendors.drop("ID").join(export.group_by(CSN="patient_id").agg(pl.first("sepsis_onset")), on="CSN")
+    again = table.filter(CSN="S00002").with_columns(pl.col("SCORE_DTTM").dt.offset_by("120d"))
+    assert api.evaluate(pl.concat([table, again])).hours < 1.03 * api.evaluate(table).hours
+
+
+def test_a_tables_own_alerts_are_its_operating_point(ours):
+    found = api.evaluate(ours.drop("status"))
+    assert (found.operating_point.threshold, found.caught) == (None, api.evaluate(ours).caught)
+    assert found.by_hour["tp"] + found.by_hour["fp"] <= ours["alert"].sum()
+
+
+def test_hours_and_times_are_not_compared_without_a_common_start(vendors, ours):
+    with pytest.raises(api.InputError, match="nothing says when each stay began"):
+        api.evaluate(ours.select("stay_id", "hour", "risk", "onset_hour"), against=vendors)

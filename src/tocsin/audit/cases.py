@@ -11,6 +11,7 @@ from tocsin.arrays import Flags, Floats
 from tocsin.cohort.outcomes import IS_COUNTED
 from tocsin.errors import InputError
 from tocsin.evaluation.burden import IS_IN_TIME, Walk, alertable, walk_to_onset
+from tocsin.evaluation.calibration import is_probability
 from tocsin.evaluation.operating_point import IS_HIGH
 
 Unit = Literal["stay", "hour"]
@@ -40,7 +41,7 @@ class Cases:
 
     @property
     def has_probabilities(self) -> bool:
-        return bool(self.hours["risk"].is_between(0, 1).all())
+        return is_probability(self.hours)
 
     def alerts_at(self, threshold: float) -> Flags:
         if self.walk is None:
@@ -66,14 +67,21 @@ def select_cases(hours: pl.DataFrame, stays: pl.DataFrame, unit: Unit) -> Cases:
         for name in ("hour", "risk", "label", "onset_hour", "onset_known", "abstain", "status", "alert")
         if name in hours
     ]
+    # Where onsets are stated, even a single score must come in time.
+    has_onsets = "own_label" in hours and hours["own_label"].has_nulls() and (hours["hour"] != 1).any()
+    is_plain = hours.height == stays.height and not has_onsets
     hours = hours.select(*kept, stay=pl.col("stay").rle_id())
-    if hours.height == stays.height:
+    if is_plain:
         rows = hours.with_columns(label=stays["septic"], reach=_REACH)
         return Cases("stay", False, stays, rows, rows, None)
 
     counted = hours.filter(IS_COUNTED)
     walk = walk_to_onset(hours) if unit == "stay" else None
-    if (walk.rows if walk else counted).is_empty():
+    if counted.is_empty():
+        raise InputError(
+            "Every score comes over 3 hours after its stay's onset, so none can be judged. Check the times."
+        )
+    if walk and walk.rows.is_empty():
         raise InputError("Every stay is septic from its first hour, so no alert could be in time. Try --unit hour.")
     if walk is None:
         return Cases(unit, True, stays, counted.with_columns(reach=_REACH), counted, None)

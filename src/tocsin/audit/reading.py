@@ -37,7 +37,9 @@ def read_evidence(scores: Any, label_lead: float | None, options: ScoreOptions, 
     if has_scores and options.cohort and not isinstance(by_site(table.stays), str):
         features = early_means(options.cohort, table.stays)
     source = source.model_copy(update={"outcome_definition": table.reference.outcomes if table.reference else None})
-    return Evidence(table.hours, table.stays, flow, notes, has_scores, source, features=features)
+    return Evidence(
+        table.hours, table.stays, flow, notes, has_scores, source, features=features, hides_sepsis=table.hides_sepsis
+    )
 
 
 def _read(scores: Any, label_lead: float | None, options: ScoreOptions) -> tuple[ScoreTable, bool]:

@@ -10,9 +10,9 @@ import polars as pl
 
 from tocsin.audit.card import Card, Verdict
 from tocsin.audit.cases import Cases, Unit, select_cases
-from tocsin.audit.ceilings import Checks, check_ceilings
+from tocsin.audit.ceilings import Checks, Unchecked, check_ceilings
 from tocsin.audit.checklist import checklist
-from tocsin.audit.groups import Grouping
+from tocsin.audit.groups import EVERYONE, Grouping
 from tocsin.audit.impossibility import impossibility
 from tocsin.audit.layers import divide, run_layers
 from tocsin.audit.measures import measure
@@ -35,14 +35,18 @@ class Evidence:
     source: Source = field(default_factory=Source)
     model: ModelLabel = field(default_factory=ModelLabel)
     features: pl.DataFrame | None = None  # For the spurious correlation index, with a row for each stay.
+    hides_sepsis: bool = False
 
 
 def run_audit(evidence: Evidence, spec: Specification, unit: Unit, seed: int, today: date) -> Card:
     cases, by = select_cases(evidence.hours, evidence.stays, unit), divide(evidence.stays, spec, today)
     model_id, limits = _identify(evidence) if evidence.has_scores else (None, [])
     limits = [*evidence.notes, *limits]
-    if unit == "hour" and not cases.is_hourly:
-        limits.append("The table has one row for each stay, so the figures are by stay.")
+    if evidence.has_scores and not cases.is_hourly:
+        limits.append(
+            "The table has one row for each stay, so the figures are by stay, and nothing shows that a score came "
+            "before onset."
+        )
     if spec.groups is None and by.groups:
         usual = {"sex": {"sex"}, "age": {"age_band"}, "race or ethnicity": {"race", "ethnicity"}}
         if lacking := [name for name, columns in usual.items() if not columns & {each.column for each in by.groups}]:
@@ -51,6 +55,9 @@ def run_audit(evidence: Evidence, spec: Specification, unit: Unit, seed: int, to
     if evidence.has_scores:
         decision = decide(cases, spec.threshold)
         layers, checks, bound = run_layers(cases, decision.alerts, by, spec, evidence.features, seed)
+        if evidence.hides_sepsis:
+            reason = "septic stays are more often without any score than other stays"
+            checks.unchecked.append(Unchecked(column=EVERYONE, group=None, metric="fnr", reason=reason))
         if decision.is_fitted:
             limits.append("The threshold was chosen on these same stays, which flatters the error rates.")
     else:

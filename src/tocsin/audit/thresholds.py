@@ -13,6 +13,7 @@ from tocsin.audit.specification import Sensitivity
 from tocsin.errors import InputError
 from tocsin.evaluation.burden import alertable, walk_to_onset
 from tocsin.evaluation.confusion import FIXED_RATE
+from tocsin.evaluation.operating_point import is_flag
 
 MAX_THRESHOLDS = 2000
 
@@ -50,6 +51,9 @@ def decide(cases: Cases, wanted: float | str | Sensitivity | None) -> Decision:
         return Decision(cases.alerts_at(wanted), wanted, "as given in the specification")
     if wanted is None and (own := cases.own_alerts()) is not None:
         return Decision(own, None, "the table's own status and alerts", is_tables_own=True)
+
+    if wanted is None and is_flag(cases.hours):
+        return Decision(cases.alerts_at(1), 1.0, "the score is a flag")
 
     thresholds = candidates(cases)
     if not len(thresholds) or cases.rows["label"].all():

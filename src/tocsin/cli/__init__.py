@@ -1,10 +1,11 @@
-"""The command line. Exit status 0 means done, and 2 bad input or usage."""
+"""The command line. Exit status 0 means done, 1 an audit that did not pass, 2 bad input or usage, and 70 a bug."""
 
 import _thread
 import io
 import logging
 import sys
 import threading
+import traceback
 
 from tocsin.cli.commands import app
 from tocsin.errors import InputError, printable
@@ -38,3 +39,7 @@ def main() -> None:
     except OSError as error:
         log.error("Error: %s", f"{error.filename}: {error.strerror}." if error.filename else error)
         sys.exit(2)
+    except Exception:
+        # Python's own status for a crash is 1, which would pass for an audit's breach.
+        log.error("%s", traceback.format_exc())
+        sys.exit(70)

@@ -5,6 +5,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from tocsin.cohort.outcomes import IS_COUNTED
+from tocsin.evaluation.operating_point import is_flag
 from tocsin.evaluation.resampling import Row, estimates, ratio
 
 NOT_A_PROBABILITY = "risk is not a probability"
@@ -20,8 +21,7 @@ class Calibration(BaseModel, frozen=True):
 
 
 def is_probability(hours: pl.DataFrame) -> bool:
-    """A score that is only ever 0 or 1 is a flag."""
-    return bool(hours["risk"].is_between(0, 1).all() and not hours["risk"].is_in([0.0, 1.0]).all())
+    return bool(hours["risk"].is_between(0, 1).all()) and not is_flag(hours)
 
 
 def calibration(hours: pl.DataFrame, patients: int, seed: int) -> Calibration:

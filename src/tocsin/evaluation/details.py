@@ -3,6 +3,7 @@
 import polars as pl
 from pydantic import BaseModel
 
+from tocsin.cohort.outcomes import IS_COUNTED
 from tocsin.evaluation.baselines import baseline_scores, scored_by
 from tocsin.evaluation.before_action import NO_ACTIONS, BeforeAction, before_action
 from tocsin.evaluation.burden import Walk, alertable, burden_curve, walk_to_onset
@@ -51,7 +52,7 @@ def details(
     )
     parts = {
         "workload": workload(hours, *burden, threshold, seed) if burden and burden[1].height else [],
-        "calibration": calibration(hours, patients, seed) if is_probability(hours) else None,
+        "calibration": calibration(hours, patients, seed) if is_probability(hours.filter(IS_COUNTED)) else None,
         "before_action": before_action(hours, patients, seed) if has_alerts else None,
         "subgroups": subgroups(hours, stays, seed) if has_alerts else [],
         "examples": examples(hours, seed, show_ids) if has_alerts else [],

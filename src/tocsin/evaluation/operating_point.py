@@ -17,14 +17,20 @@ IS_INDETERMINATE = pl.col("status") == "indeterminate"
 class OperatingPoint(BaseModel, frozen=True):
     threshold: float | None  # None where the table's own status decides.
     rule: str
+    is_fitted: bool = False  # Chosen on the very hours that it is judged by.
+
+
+def is_flag(hours: pl.DataFrame) -> bool:
+    return bool(hours["risk"].is_in([0.0, 1.0]).all())
 
 
 def at_threshold(hours: pl.DataFrame, threshold: float | None) -> pl.DataFrame:
-    """The hours with the `status` that this threshold gives them, or with their own if it is None."""
-    if threshold is None:
+    """The hours with the `status` that this threshold gives them. If it is None, by their own status or alerts."""
+    if threshold is None and "status" in hours:
         return hours
+    is_high = pl.col("alert") if threshold is None else pl.col("risk") >= threshold
     indeterminate, high, low = (pl.lit(status, STATUS) for status in ("indeterminate", "high", "low"))
-    status = pl.when("abstain").then(indeterminate).when(pl.col("risk") >= threshold).then(high).otherwise(low)
+    status = pl.when("abstain").then(indeterminate).when(is_high).then(high).otherwise(low)
     return hours.with_columns(status=status)
 
 
@@ -43,10 +49,14 @@ def operating_point(hours: pl.DataFrame, threshold: float | None = None) -> Oper
         return OperatingPoint(threshold=threshold, rule="as given")
     if "status" in hours:
         return OperatingPoint(threshold=None, rule="the table's own status")
+    if "alert" in hours:
+        return OperatingPoint(threshold=None, rule="the table's own alerts")
+    if is_flag(hours):
+        return OperatingPoint(threshold=1, rule="the score is a flag")
     walk = walk_to_onset(hours)
     if walk.septic.any() and (best := cheapest_point(burden_curve(walk, alertable(walk)))):
         rule = f"the one that catches {TARGET_CAUGHT:.0%} of septic stays with the fewest false alerts"
-        return OperatingPoint(threshold=best["threshold"], rule=rule)
+        return OperatingPoint(threshold=best["threshold"], rule=rule, is_fitted=True)
     positives = hours.filter(IS_COUNTED, "label")
     reachable = positives.filter(~pl.col("abstain"))["risk"].to_numpy()
     if not len(reachable):
@@ -56,5 +66,7 @@ def operating_point(hours: pl.DataFrame, threshold: float | None = None) -> Oper
     found = threshold_at_sensitivity(score, positives["label"].to_numpy())
     if np.isinf(found):
         rule = f"as near to {FIXED_RATE:.0%} sensitivity by hour as the indeterminate hours allow"
-        return OperatingPoint(threshold=float(reachable.min()), rule=rule)
-    return OperatingPoint(threshold=found, rule=f"the highest with {FIXED_RATE:.0%} sensitivity by hour")
+        return OperatingPoint(threshold=float(reachable.min()), rule=rule, is_fitted=True)
+    return OperatingPoint(
+        threshold=found, rule=f"the highest with {FIXED_RATE:.0%} sensitivity by hour", is_fitted=True
+    )

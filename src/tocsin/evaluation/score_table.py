@@ -10,11 +10,14 @@ from tocsin.cohort.outcomes import EPISODE, HORIZON_HOURS
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
 from tocsin.evaluation.reading.cells import STATUS
+from tocsin.evaluation.reading.notes import Caution
 from tocsin.evaluation.reading.options import ScoreOptions
-from tocsin.evaluation.reading.outcomes import from_reference, with_known_outcome, with_labels
+from tocsin.evaluation.reading.outcomes import check_label_is_early, from_reference, with_known_outcome, with_labels
 from tocsin.evaluation.reading.reference import Reference
 from tocsin.evaluation.reading.rows import read_rows
 from tocsin.evaluation.reading.stays import OF_A_STAY, describe_stays
+from tocsin.evaluation.reading.timeline import CARRIED_HOURS
+from tocsin.evaluation.reading.unscored import count_unscored
 
 __all__ = ["STATUS", "ScoreOptions", "ScoreTable", "read_scores", "read_together", "renumbered", "stay_starts"]
 
@@ -33,7 +36,9 @@ class ScoreTable:
     notes: list[str]
     flow: list[tuple[str, int]]  # The stays left after each step.
     label_lead: float
+    hides_sepsis: bool  # The stays that have no score are septic more often than chance allows.
     columns: list[str]  # As the table has them.
+    is_timed: bool  # Its hours were worked out from times.
     reference: Reference | None
 
 
@@ -52,6 +57,12 @@ def read_together(sources: list[Any], label_lead: float | None, options: ScoreOp
     bare = replace(options, labels=None, definition=None)
     tables = [first, *(_read(source, label_lead, False, bare, first.reference) for source in sources[1:])]
     _check_columns_used(options, tables)
+    is_guessed = any(table.reference and table.reference.starts_at_first_score for table in tables)
+    if is_guessed and len({table.is_timed for table in tables}) > 1:
+        raise InputError(
+            "One table has times and another only hours, and nothing says when each stay began. Give --cohort, or "
+            "times in both."
+        )
     return tables
 
 
@@ -79,33 +90,51 @@ def _read(
     if label_lead is not None and not 0 <= label_lead <= 1000:
         raise InputError(f"--label-lead must be 0 to 1,000 hours, not {label_lead:g}.")
     notes: list[str] = []
-    hours, name, columns, reference = read_rows(source, options, needs_outcome, given, notes)
-    hours = hours.with_columns(stay=pl.col("stay_id").rle_id())
-    flow = [("with a score", _count(hours))]
+    rows = read_rows(source, options, needs_outcome, given, notes)
+    hours, reference = rows.hours.with_columns(stay=pl.col("stay_id").rle_id()), rows.reference
+    flow, hides_sepsis = [("with a score", _count(hours))], False
+    if reference and given is None and (unscored := count_unscored(reference, hours["stay_id"])).stays:
+        flow.insert(0, ("in --cohort or --labels", flow[0][1] + unscored.stays))
+        notes.append(unscored.caution)
+        hides_sepsis = unscored.hides_sepsis
     if reference:
-        hours = _with_reference(hours, reference, options.cohort is not None and given is None, notes)
+        hours = _with_reference(hours, reference, notes)
+    if "news2" in hours and hours["news2"].has_nulls():
+        hours = hours.with_columns(pl.col("news2").forward_fill(CARRIED_HOURS).over("stay"))
 
     lead: float = HORIZON_HOURS
     if "label" in hours or "onset_hour" in hours:
         if "present_on_admission" in hours:
             hours = hours.filter(~pl.col("present_on_admission").any().over("stay"))
-            _step(flow, "without sepsis on admission", hours, notes, "had sepsis on admission")
-        hours = with_known_outcome(hours, name)
+            _step(flow, "without sepsis on admission", hours, notes, "had, or may have had, sepsis on admission")
+        hours = with_known_outcome(hours, rows.name)
         _step(flow, "with a known outcome", hours, notes, "have no known outcome")
-        hours, lead = with_labels(hours.drop("label") if reference and reference.outcomes else hours, label_lead, notes)
+        if reference and reference.outcomes:
+            hours = hours.drop("label")
+        elif label_lead is None and "label" in hours:
+            check_label_is_early(hours, rows.roles["label"], rows.name)
+        hours, lead = with_labels(hours, label_lead, notes)
     hours = _unseen(hours, flow, notes)
 
     hours = _with_abstention(hours, notes).with_columns(pl.col("stay").rle_id())
     stays = describe_stays(hours, reference, options.groups)
     of_stays = [column for column in ("patient", "setting") if column in stays]
     hours = hours.drop(OF_A_STAY, strict=False).with_columns(stays[of_stays][hours["stay"]])
-    return ScoreTable(hours, stays, notes, flow, lead, columns, reference)
+    if (
+        "septic" in stays
+        and hours.height > stays.height
+        and (early := stays.filter("septic", ~pl.col("onset_known")).height)
+    ):
+        notes.append(
+            Caution(
+                f"{early:,} of {stays['septic'].sum():,} septic stays are positive from their first scored hour. "
+                "Alerts are not judged in them, so if the score merely started late there, its misses are hidden."
+            )
+        )
+    return ScoreTable(hours, stays, notes, flow, lead, hides_sepsis, rows.columns, rows.is_timed, reference)
 
 
-def _with_reference(hours: pl.DataFrame, reference: Reference, is_cohort: bool, notes: list[str]) -> pl.DataFrame:
-    if is_cohort and (unscored := reference.stays.join(hours, on="stay_id", how="anti")).height:
-        septic = f", {unscored['septic'].sum():,} of them septic," if unscored["septic"].count() else ""
-        notes.append(f"{unscored.height:,} stays of --cohort{septic} have no score at all, and are left out.")
+def _with_reference(hours: pl.DataFrame, reference: Reference, notes: list[str]) -> pl.DataFrame:
     if reference.news2 is not None and "news2" not in hours:
         hours = hours.join(reference.news2, on=["stay_id", "hour"], how="left", maintain_order="left")
     if reference.outcomes:
@@ -145,7 +174,7 @@ def _unseen(hours: pl.DataFrame, flow: list[tuple[str, int]], notes: list[str]) 
         return hours
     others = hours.filter(~pl.col("seen_in_training").any().over("stay"))
     if others.is_empty():
-        notes.insert(0, "The model was trained on every one of these stays, so these figures flatter it.")
+        notes.insert(0, Caution("The model was trained on every one of these stays, so these figures flatter it."))
         return hours
     notes.insert(0, f"{_count(hours) - _count(others):,} stays that the model was trained on are left out.")
     flow.append(("that the model was not trained on", _count(others)))

@@ -14,6 +14,7 @@ MIN_STAYS = 30
 MIN_OF_EACH_CLASS = 5
 
 _MAX_GROUPS = 12
+_MIN_NAMED = 5  # A rarer value could point to a patient.
 
 
 def subgroups(hours: pl.DataFrame, stays: pl.DataFrame, seed: int) -> list[Row]:
@@ -32,7 +33,7 @@ def subgroups(hours: pl.DataFrame, stays: pl.DataFrame, seed: int) -> list[Row]:
 
 def _grouped(groups: pl.Series) -> pl.Series:
     counts = groups.drop_nulls().alias("group").value_counts().sort("count", "group", descending=[True, False])
-    largest = counts["group"].head(_MAX_GROUPS).implode()
+    largest = counts.filter(pl.col("count") >= _MIN_NAMED)["group"].head(_MAX_GROUPS).implode()
     return pl.select(
         pl.when(groups.is_null())
         .then(pl.lit(NOT_RECORDED))

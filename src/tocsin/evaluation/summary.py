@@ -22,6 +22,7 @@ from tocsin.evaluation.differences import differences
 from tocsin.evaluation.false_alarms import FalseAlarms, false_alarms
 from tocsin.evaluation.lead_time import LeadTimes, lead_times
 from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point, with_alerts
+from tocsin.evaluation.reading.notes import Caution
 from tocsin.evaluation.resampling import Row, Statistic, intervals, point
 from tocsin.evaluation.score_table import ScoreOptions, ScoreTable, read_together
 from tocsin.evaluation.snoozed import PROTOCOLS
@@ -68,6 +69,7 @@ class Evaluation(BaseModel, frozen=True):
     not_estimable: dict[str, str]
     baselines: dict[str, Figures]
     notes: list[str]
+    cautions: list[str]  # Those of the notes that change how every figure should be read.
     curves: dict[str, list[dict[str, float]]]
     details: Details | None
 
@@ -177,6 +179,7 @@ def evaluate_scores(
         label_lead=table.label_lead,
         model_id=model_ids[0] if len(model_ids) == 1 else None,
         notes=notes,
+        cautions=[note for note in notes if isinstance(note, Caution)],
         curves={name: curve.to_dicts() for name, (_, curve) in curves.items()},
     )
 
@@ -210,10 +213,12 @@ def _statistics(
 
 def _decided(hours: pl.DataFrame, chosen: OperatingPoint, given: float | None, notes: list[str]) -> pl.DataFrame:
     """The hours with `status` and `alert` at the operating point."""
-    if given is None and "status" not in hours:
+    if chosen.is_fitted:
         notes.append(
-            f"There is no status column and no --threshold, so the threshold is {chosen.threshold:.6g}: {chosen.rule}. "
-            "Choosing it on these same hours flatters the figures at it."
+            Caution(
+                f"There is no status column and no --threshold, so the threshold is {chosen.threshold:.6g}: "
+                f"{chosen.rule}. Choosing it on these same hours flatters the figures at it."
+            )
         )
     hours = at_threshold(hours, chosen.threshold)
     if given is None and "alert" in hours:

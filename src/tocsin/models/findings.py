@@ -62,9 +62,7 @@ class Findings:
                 for variable, heft, kind, number, direction, hours in zip(*findings, strict=True)
                 if heft > least
             ]
-            reasons.append(
-                "; ".join(phrases) or "no single finding stands out; risk comes from the patient's background"
-            )
+            reasons.append("; ".join(phrases) or "no single finding stands out")
         return reasons
 
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from tocsin.cohort import Cohort
+from tocsin.cohort import Cohort, Shard
+from tocsin.cohort.grid import build_grid
 from tocsin.cohort.outcomes import labelled_stays
 from tocsin.cohort.splits import assign_folds
+from tocsin.models.fingerprints import fingerprints
 
 # De-identified data moves each patient's dates to some year after this, which leaves their order meaningless.
 _LAST_REAL_YEAR = 2099
@@ -48,6 +50,33 @@ class Group:
 
 def whole(cohort: Cohort, simulated: bool = False) -> Group:
     return Group(cohort.provenance.name, cohort, labelled_stays([cohort]), simulated)
+
+
+def distinct_sources(cohorts: list[Cohort], notes: list[str]) -> list[Group]:
+    """Each under a name of its own, and without the patients of those before it, under whatever ids."""
+    labelled_stays(cohorts)  # Refuses a stay id that is in two of them.
+    if len(cohorts) == 1:
+        return [whole(cohorts[0])]
+    sources: list[Group] = []
+    earlier = pl.DataFrame(schema={"patient_id": pl.String, "fingerprint": pl.UInt64})
+    for place, cohort in enumerate(cohorts, 1):
+        if any(cohort.provenance.name == source.name for source in sources):
+            cohort = replace(cohort, provenance=replace(cohort.provenance, name=f"{cohort.provenance.name} ({place})"))
+        own = pl.concat(cohort.map(_identities, "Reading"))
+        repeated = own.filter(pl.any_horizontal(pl.col(key.name).is_in(key.implode()) for key in earlier))["patient_id"]
+        if len(repeated):
+            notes.append(
+                f"{repeated.n_unique():,} patients of {cohort.provenance.name} are in an earlier source too, and are "
+                "left out."
+            )
+            cohort = cohort.only(own["patient_id"].filter(~own["patient_id"].is_in(repeated.implode())))
+        sources.append(whole(cohort))
+        earlier = pl.concat([earlier, own])
+    return sources
+
+
+def _identities(shard: Shard) -> pl.DataFrame:
+    return shard.stays.select("patient_id", fingerprints(build_grid(shard)))
 
 
 def hospitals(sources: list[Group]) -> list[Group]:

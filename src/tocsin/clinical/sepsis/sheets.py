@@ -53,9 +53,13 @@ def times_on_clock(column: pl.Series, name: str, clock: Clock, settings: ReadSet
     times = read_times(column, name, settings)
     if times.date_only is not None and times.date_only.filter(times.values.is_not_null()).all():
         raise InputError(f'{name}, column "{column.name}": has dates but no time of day.')
+    if times.clock == "utc" and clock == "as written" and settings.timezone:
+        return (
+            times.values.dt.replace_time_zone("UTC").dt.convert_time_zone(settings.timezone).dt.replace_time_zone(None)
+        )
     if (times.clock == "utc") != (clock == "utc") or (times.clock == "offsets" and clock != "offsets"):
         raise InputError(
             f'{name}, column "{column.name}": its times are on another clock ({times.clock}) than the data\'s '
-            f"({clock}). Write them as dates and times, with a zone only if the data has one."
+            f"({clock}). Write them as dates and times, with a zone only if the data has one, or give --timezone."
         )
     return times.values

@@ -21,7 +21,12 @@ ROLES = {role: [plain(name) for name in (role, *names)] for role, names in _NAME
 ROLES["patient_id"].append("id")  # Last of all, since beside another id it may only number the rows.
 
 _KNOWN = {name for names in ROLES.values() for name in names}
-_LIKE_A_SCORE = re.compile(r"^(?!.*(time|date|dttm|id$|name|version)).*(score|risk|prob|pred)")
+
+# Where no name is known, what a name may look like.
+_LOOKS = {
+    "risk": r"^(?!.*(time|date|dttm|_at$|id$|name|version)).*(score|risk|prob|pred)",
+    "time": r"^(?!.*(birth|admi|arriv|disch|death|onset)).*(time|dttm|stamp|instant|[_ ](at|dt|ts)$)",
+}
 
 HOW_TO_NAME = "Name a column's role with --column, as in --column risk=SEPSIS_SCORE."
 
@@ -55,12 +60,17 @@ def find_roles(columns: Sequence[str], chosen: Mapping[str, str], name: str) -> 
             for column in by_name.get(known, [])
             if column not in found.values()
         ]
-        if role == "risk" and not free:
-            free = [column for column in columns if plain(column) not in _KNOWN and _LIKE_A_SCORE.match(plain(column))]
+        if role in _LOOKS and not free and not (role == "time" and "hour" in found):
+            unknown = (column for column in columns if plain(column) not in _KNOWN and column not in found.values())
+            free = [column for column in unknown if re.search(_LOOKS[role], column, re.IGNORECASE)]
         if role in found or chosen.get(role) == "" or not free:
             continue
-        # The wrong score or outcome would give a wrong report that looks right.
-        is_settled = plain(free[0]) == names[0] or role not in ("risk", "label")
+        # The wrong score, outcome or time would give a wrong report that looks right.
+        is_settled = (
+            plain(free[0]) == names[0]
+            or role not in ("risk", "label", "time")
+            or (role == "time" and plain(free[0]) in names)
+        )
         if len(free) > 1 and (not is_settled or plain(free[0]) == plain(free[1])):
             raise InputError(f'{name}: both "{free[0]}" and "{free[1]}" could be {role}. {HOW_TO_NAME}')
         found[role] = free[0]

@@ -3,7 +3,9 @@
 import polars as pl
 
 from tocsin.cohort.outcomes import EPISODE, HORIZON_HOURS, is_positive
+from tocsin.dictionary import plain
 from tocsin.errors import InputError
+from tocsin.evaluation.reading.notes import Caution
 from tocsin.evaluation.reading.reference import Reference
 
 _HOUR, _ONSET, _LABEL = pl.col("hour"), pl.col("onset_hour"), pl.col("label")
@@ -37,7 +39,7 @@ def with_labels(hours: pl.DataFrame, label_lead: float | None, notes: list[str])
         only_label = _ONSET.is_null() & _LABEL.any().over("stay") if has_onsets else pl.lit(True)
         hours = hours.with_columns(own_label=pl.when(only_label).then(_LABEL))
         if hours.select((_LABEL & _ONSET.is_null()).any()).item():
-            notes.append(f"Onset is taken as {lead:g} hours after label first turns 1 (--label-lead).")
+            notes.append(Caution(f"Onset is taken as {lead:g} hours after label first turns 1 (--label-lead)."))
             hours = hours.with_columns(_ONSET.fill_null(_HOUR.filter(_LABEL).min().over("stay") + lead))
         if differing := hours.select((is_positive(lead) != _LABEL).sum()).item():
             notes.append(
@@ -48,6 +50,16 @@ def with_labels(hours: pl.DataFrame, label_lead: float | None, notes: list[str])
     if "onset_known" in hours:
         known &= pl.col("onset_known").fill_null(True) | _ONSET.is_null()
     return hours.with_columns(label=is_positive(lead), onset_known=known), lead
+
+
+def check_label_is_early(hours: pl.DataFrame, column: str, name: str) -> None:
+    """A column called "sepsis" may well turn 1 at onset itself. Moving onset later would flatter the score."""
+    turns = _LABEL & ~_LABEL.shift() & (pl.col("stay").diff() == 0)
+    if "label" not in plain(column) and "onset_hour" not in hours and hours.select(turns.any()).item():
+        raise InputError(
+            f'{name}, column "{column}": say how many hours before onset it turns 1, with --label-lead. '
+            "If it turns 1 at onset, that is --label-lead 0."
+        )
 
 
 def _own_lead(hours: pl.DataFrame) -> float:

@@ -1,6 +1,6 @@
 """The stays that scores belong to: when each began, its outcome, and its groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
@@ -29,12 +29,21 @@ class Reference:
     news2: pl.DataFrame | None  # By stay and hour. Only a real cohort has it.
     clock: Clock
     outcomes: str | None  # Where they are from, if they are to be used.
+    # `stay_id` and `septic` of every stay that the cohort or the file of labels knows, scored or not.
+    everyone: pl.DataFrame
+    starts_at_first_score: bool = False  # For want of any time of arrival.
 
 
 def refer_to(cohort: Cohort, options: ScoreOptions, needs_outcomes: bool, with_news2: bool) -> Reference:
-    outcomes = None
+    outcomes, listed = None, None
     if options.labels is not None:
-        labels, _, _ = read_labels(options.labels, cohort, options.settings)
+        labels, ids, name = read_labels(options.labels, cohort, options.settings)
+        if not ids.is_in(labels["stay_id"].implode()).any():
+            raise InputError(
+                f'{name}: none of its stays, such as "{labels["stay_id"].first()!s}", is among those that were scored, '
+                f'such as "{ids[0]}". If one has admissions and the other stays, give --cohort too.'
+            )
+        listed = labels.filter(~pl.col("present_on_admission").fill_null(False))
         cohort, outcomes = with_labels(cohort, labels, "as given"), "Outcomes are from --labels."
     elif options.definition or (needs_outcomes and not cohort.provenance.definition):
         definition = options.definition or load_definition(DEFAULT_DEFINITION)
@@ -42,8 +51,17 @@ def refer_to(cohort: Cohort, options: ScoreOptions, needs_outcomes: bool, with_n
         outcomes = f"Outcomes are by {definition.name}, applied to --cohort."
     elif needs_outcomes:
         outcomes = f"Outcomes are {cohort.provenance.definition}."
-    stays, news2 = zip(*cohort.map(partial(_describe, with_news2), "Reading"), strict=True)
-    return Reference(pl.concat(stays), pl.concat(news2) if with_news2 else None, cohort.provenance.clock, outcomes)
+    described, news2 = zip(*cohort.map(partial(_describe, with_news2), "Reading"), strict=True)
+    stays = pl.concat(described)
+    everyone = (stays if listed is None or options.cohort else listed).select("stay_id", "septic")
+    return Reference(stays, pl.concat(news2) if with_news2 else None, cohort.provenance.clock, outcomes, everyone)
+
+
+def refer_to_own(rows: pl.DataFrame, clock: Clock, name: str, options: ScoreOptions, needs_outcomes: bool) -> Reference:
+    reference = refer_to(_own_stays(rows, clock, name, options.settings), options, needs_outcomes, with_news2=False)
+    return replace(
+        reference, starts_at_first_score=clock != "offsets" and {"hour", "time_zero"}.isdisjoint(rows.columns)
+    )
 
 
 def _describe(with_news2: bool, shard: Shard) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -53,12 +71,18 @@ def _describe(with_news2: bool, shard: Shard) -> tuple[pl.DataFrame, pl.DataFram
     return with_episode_hours(shard), grid.frame().with_columns(news2.points(grid).select(news2=news2.total))
 
 
-def own_stays(rows: pl.DataFrame, clock: Clock, name: str, settings: ReadSettings) -> Cohort:
+def _own_stays(rows: pl.DataFrame, clock: Clock, name: str, settings: ReadSettings) -> Cohort:
     """A cohort with no measurements, from a table's own times: `time` for each row, or else `hour`."""
     stated = [column for column in ("time_zero", "admitted_at", "onset") if column in rows]
     spans = {"first": pl.col("hour").min(), "last": pl.col("hour").max()} if "hour" in rows else {}
     if "time" in rows:
         spans |= {"earliest": _TIME.min(), "latest": _TIME.max()}
+    if "onset" in rows and "label" in rows:
+        unplaced = rows.filter("label", pl.col("onset").count().over("stay_id") == 0)["stay_id"].min()
+        if unplaced is not None:
+            raise InputError(
+                f'{name}, stay "{unplaced!s}": is septic but has no time of onset. Add it, or remove the stay.'
+            )
     stays = rows.group_by("stay_id").agg(pl.col(stated).drop_nulls().first(), **spans)
     stays = stays.with_columns(
         times_on_clock(stays[column], name, clock, settings).alias(column) for column in stated if stays[column].count()

@@ -1,10 +1,10 @@
-"""Scores made at any moments, put on the hours of their stays."""
+"""Scores made at any moments, or in only some hours, put on every hour of their stays."""
 
 from datetime import timedelta
 
 import polars as pl
 
-from tocsin.cohort.hours import STAY_ENDS, hour_of
+from tocsin.cohort.hours import hour_of
 from tocsin.errors import InputError
 from tocsin.evaluation.reading.columns import IDS
 
@@ -13,71 +13,87 @@ CARRIED_HOURS = 24
 
 MAX_HOURS = 50_000_000
 
-_OF_THE_HOUR = ("risk", "status", "accepted", "news2")
+_OF_THE_HOUR = ("risk", "status", "accepted")
+_SPAN = ("stay_id", "first_hour", "last_hour")
 _HOUR = pl.col("hour")
 
 
-def matching_id(ids: pl.Series, stays: pl.DataFrame, name: str) -> str:
-    """Which of the cohort's ids these are. A vendor often knows only the admission."""
+def matching_id(ids: pl.Series, stays: pl.DataFrame, name: str, other: str = "--cohort") -> str:
+    """Which of the stays' ids these are. A vendor often knows only the admission."""
     distinct = ids.unique().implode()
     matches = {key: stays[key].filter(stays[key].is_in(distinct)).n_unique() for key in IDS}
     if not any(matches.values()):
         raise InputError(
-            f'{name}: none of its ids, such as "{ids[0]}", is in --cohort, whose stays look like '
+            f'{name}: none of its ids, such as "{ids[0]}", is in {other}, whose stays look like '
             f'"{stays["stay_id"][0]}". Write them alike (007 is not 7).'
         )
     return max(IDS, key=lambda key: matches[key])
 
 
-def by_hour(rows: pl.DataFrame, stays: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
-    """A row for every hour of each stay that has a score. `risk` is null where there is none that recent."""
-    key = matching_id(rows["stay_id"], stays, name)
-    spans = stays.select("stay_id", "time_zero", "first_hour", "last_hour", id=key, ends=STAY_ENDS)
-    rows = rows.rename({"stay_id": "id"}).drop("time_zero", strict=False).drop_nulls("risk").with_row_index("row")
-    placed = rows.join(spans, on="id").filter(pl.col("time") > pl.col("time_zero") - timedelta(hours=CARRIED_HOURS))
-    placed = placed.with_columns(hour=hour_of(pl.col("time"))).filter(pl.col("last_hour") >= _HOUR)
+def from_times(rows: pl.DataFrame, stays: pl.DataFrame, are_known: bool, name: str, notes: list[str]) -> pl.DataFrame:
+    """Each score goes to the stay in which it falls. The stays `are_known` if they are not just the scores' span."""
+    key = matching_id(rows["stay_id"], stays, name, "--cohort" if are_known else "the first table")
+    moments = rows.select("time", id="stay_id").with_row_index("row")
+    placed = moments.join(stays.select(*_SPAN, "time_zero", id=key), on="id").with_columns(hour=hour_of(pl.col("time")))
+    is_recent = pl.col("time") > pl.col("time_zero") - timedelta(hours=CARRIED_HOURS)
+    placed = placed.filter(is_recent, pl.col("last_hour") >= _HOUR)
     if placed.is_empty():
         raise InputError(f"{name}: no score falls within its stay. Check that the times are on one clock (--timezone).")
     if outside := rows.height - placed["row"].n_unique():
         notes.append(f"{outside:,} of {rows.height:,} scores fall in no stay, and are left out.")
-
-    scored = spans.join(placed, on="stay_id", how="semi")
-    if (scored["last_hour"] - scored["first_hour"] + 1).cast(pl.Int64).sum() > MAX_HOURS:
-        raise InputError(
-            f"{name}: its stays span over {MAX_HOURS:,} hours, which is the limit. Give each visit its own id."
-        )
-    grid = scored.select("stay_id", hour=pl.int_ranges("first_hour", pl.col("last_hour") + 1, dtype=pl.Int32)).explode(
-        "hour"
-    )
     notes.append(
         f"Scores have times, so each hour takes its highest, or else the last one for up to {CARRIED_HOURS} hours."
     )
-    return _hourly(placed, grid.sort("stay_id", "hour"))
+    if not are_known:
+        notes.append("Without --cohort, a stay lasts only while it is being scored.")
+    rows = rows[placed["row"]].with_columns(placed["stay_id", "hour"]).sort("stay_id", "time", "risk")
+    return _every_hour(rows.drop("time"), stays.join(placed, on="stay_id", how="semi"), are_known, name)
 
 
-def _hourly(placed: pl.DataFrame, grid: pl.DataFrame) -> pl.DataFrame:
-    carried = [column for column in _OF_THE_HOUR if column in placed]
-    flags = [column for column in ("alert", "label") if column in placed]
-    placed = placed.sort("stay_id", "time", "risk", *carried[1:])
-    cells = placed.group_by("stay_id", "hour", maintain_order=True).agg(
-        pl.col(carried).get(pl.col("risk").arg_max()),
-        pl.col(carried).last().name.prefix("last_"),
-        pl.col(flags).max(),
+def without_gaps(hours: pl.DataFrame, known: pl.DataFrame | None, name: str, notes: list[str]) -> pl.DataFrame:
+    """A table with whole hours, filled out. Otherwise a score that is seldom made would have fewer patient-days."""
+    spans = hours.group_by("stay_id").agg(first_hour=_HOUR.min(), last_hour=_HOUR.max())
+    if known is not None:
+        both = pl.concat([spans, known.select(_SPAN).join(spans, on="stay_id", how="semi")])
+        spans = both.group_by("stay_id").agg(pl.col("first_hour").min(), pl.col("last_hour").max())
+    if _length(spans) == hours.height:
+        return hours
+    notes.append(f"Some hours have no row. Each takes the last score for up to {CARRIED_HOURS} hours.")
+    return _every_hour(hours, spans, known is not None, name)
+
+
+def _length(spans: pl.DataFrame) -> int:
+    return int((spans["last_hour"] - spans["first_hour"] + 1).cast(pl.Int64).sum())
+
+
+def _every_hour(rows: pl.DataFrame, spans: pl.DataFrame, are_known: bool, name: str) -> pl.DataFrame:
+    """`rows` are in order of time. `risk` is null in an hour of a known stay that has no recent score."""
+    if _length(spans) > MAX_HOURS:
+        raise InputError(
+            f"{name}: its stays span over {MAX_HOURS:,} hours, which is the limit. Give each visit its own id."
+        )
+    grid = spans.select("stay_id", hour=pl.int_ranges("first_hour", pl.col("last_hour") + 1, dtype=pl.Int32))
+    carried = [column for column in _OF_THE_HOUR if column in rows]
+    others = [column for column in ("alert", "label", "news2") if column in rows]
+    cells = (
+        rows.select("stay_id", "hour", *carried, *others)
+        .group_by("stay_id", "hour", maintain_order=True)
+        .agg(
+            pl.col(carried).get(pl.col("risk").arg_max().fill_null(0)),
+            pl.col(carried).last().name.prefix("last_"),
+            pl.col(others).max(),
+        )
     )
-    hours = grid.join_asof(cells.with_columns(made=_HOUR), on="hour", by="stay_id", check_sortedness=False)
+    hours = grid.explode("hour").sort("stay_id", "hour")
+    hours = hours.join_asof(cells.with_columns(made=_HOUR), on="hour", by="stay_id", check_sortedness=False)
     age = _HOUR - pl.col("made")
+    if not are_known:
+        # A long silence may as well lie between two visits.
+        hours = hours.filter(age <= CARRIED_HOURS)
     values = [
-        pl.when(age == 0).then(column).when(age <= CARRIED_HOURS).then(f"last_{column}").alias(column)
-        for column in carried
+        pl.when(age == 0).then(each).when(age <= CARRIED_HOURS).then(f"last_{each}").alias(each) for each in carried
     ]
-    if "alert" in flags:
-        values.append(pl.col("alert") & (age == 0))
-    of_the_stay = placed.drop(
-        *carried, *flags, "row", "id", "time", "hour", "time_zero", "first_hour", "last_hour", "ends"
-    )
-    of_the_stay = of_the_stay.group_by("stay_id").agg(pl.all().drop_nulls().first())
-    return (
-        hours.with_columns(values)
-        .select("stay_id", "hour", *carried, *flags)
-        .join(of_the_stay, on="stay_id", how="left", maintain_order="left")
-    )
+    values += [pl.when(age == 0).then(each) for each in others if each != "label"]
+    of_the_stay = rows.drop("hour", *carried, *others).group_by("stay_id").agg(pl.all().first(ignore_nulls=True))
+    hours = hours.with_columns(values).select("stay_id", "hour", *carried, *others)
+    return hours.join(of_the_stay, on="stay_id", how="left", maintain_order="left")

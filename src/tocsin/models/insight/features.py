@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from tocsin.arrays import Floats, compiled
+from tocsin.arrays import Flags, Floats, compiled
 from tocsin.cohort.grid import Grid, Rows, Series, look_back
 from tocsin.cohort.hours import LOOKBACK_HOURS
 from tocsin.models.eligibility import SIX_VITALS
+
+_MOST_MISSING = 2
 
 PARTS = ("now", "1h_ago", "2h_ago", "change", "change_before")
 ROW = {name: row for row, name in enumerate(f"{vital}.{part}" for vital in SIX_VITALS for part in PARTS)}
@@ -18,6 +20,15 @@ def compute_features(grid: Grid) -> Floats:
         _three_hours(grid.series(name), grid.rows, of_vital)
     matrix[:, 3:] = matrix[:, :2] - matrix[:, 1:3]
     return matrix.reshape(len(ROW), len(grid))
+
+
+def missing_signs(features: Floats) -> Flags:
+    """A row for each of the six."""
+    return np.isnan(features[:: len(PARTS)])
+
+
+def has_too_few_signs(features: Floats) -> Flags:
+    return np.asarray(missing_signs(features).sum(axis=0) > _MOST_MISSING)
 
 
 @compiled

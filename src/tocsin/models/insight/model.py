@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from tocsin.arrays import Integers
+from tocsin.arrays import Floats, Integers
 from tocsin.cohort.grid import Grid
 from tocsin.cohort.hours import LOOKBACK_HOURS
 from tocsin.dictionary import VARIABLES
@@ -17,7 +18,7 @@ from tocsin.models.eligibility import SIX_VITALS
 from tocsin.models.facts import Facts
 from tocsin.models.findings import Findings
 from tocsin.models.forest import Forest
-from tocsin.models.insight.features import PARTS, compute_features
+from tocsin.models.insight.features import PARTS, compute_features, has_too_few_signs, missing_signs
 from tocsin.models.insight.trees import as_forest
 from tocsin.models.trained import TrainedModel
 
@@ -52,4 +53,12 @@ class InsightModel(TrainedModel):
             ages = np.array([grid.latest(name, LOOKBACK_HOURS)[1][rows] for name in SIX_VITALS])
             return _FINDINGS.by_relevance(relevance, now, now - two_hours_ago, ages)
 
-        return Prediction(self.facts.calibration.risk(self.forest.margins(features)), reasons)
+        risk = self.facts.calibration.risk(self.forest.margins(features))
+        return Prediction(risk, reasons, doubt=_doubt(features))
+
+
+def _doubt(features: Floats) -> pl.Series:
+    rows, labels = np.flatnonzero(has_too_few_signs(features)), [each.label for each in _FINDINGS.variables]
+    missing = (", ".join(compress(labels, signs)) for signs in missing_signs(features)[:, rows].T.tolist())
+    reasons = pl.Series([f"too few vital signs to judge by; chart {names}" for names in missing], dtype=pl.String)
+    return pl.repeat(None, features.shape[1], dtype=pl.String, eager=True).scatter(rows, reasons)

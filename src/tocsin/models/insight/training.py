@@ -18,10 +18,10 @@ from tocsin.models.development import (
     develop_on,
     is_thinned_in,
 )
-from tocsin.models.eligibility import eligible
+from tocsin.models.eligibility import Rules, eligible
 from tocsin.models.forest import Forest, margins_by_fold
 from tocsin.models.insight.cohort import RULES
-from tocsin.models.insight.features import compute_features
+from tocsin.models.insight.features import compute_features, has_too_few_signs
 from tocsin.models.insight.model import InsightModel
 from tocsin.models.insight.transfer import choose_target_weight, weighted
 from tocsin.models.insight.trees import Examples, as_forest, grow_trees
@@ -32,11 +32,11 @@ from tocsin.progress import track
 _THINNING = 4
 
 
-def train_insight(cohorts: list[Cohort], recipe: Recipe) -> InsightModel:
+def train_insight(cohorts: list[Cohort], recipe: Recipe, rules: Rules = RULES) -> InsightModel:
     """Given a target, its stays alone judge the fit, and set the calibration and the threshold."""
     development = develop_on([*cohorts, recipe.target] if recipe.target else cohorts, recipe)
     is_judging = pl.col("source") >= (len(cohorts) if recipe.target else 0)
-    learned_from = eligible(development, RULES, "InSight")
+    learned_from = eligible(development, rules, "InSight")
     whose = "of the target " if recipe.target else ""
     check_enough(learned_from.stays.filter(is_judging), recipe.horizon_hours, f"{whose}meet InSight's cohort rules")
     last_hour = development.last_comparable_hour()
@@ -87,5 +87,6 @@ def _sample(last_hour: int | None, one_in: int, grid: Grid, hours: pl.DataFrame)
 
 def _judge(without_fold: list[Forest], grid: Grid, hours: pl.DataFrame) -> pl.DataFrame:
     """`risk` is the margin as yet."""
-    rows, folds = hours["row"].to_numpy(), hours["fold"].to_numpy()
-    return hours.with_columns(risk=margins_by_fold(without_fold, compute_features(grid), rows, folds))
+    features, rows, folds = compute_features(grid), hours["row"].to_numpy(), hours["fold"].to_numpy()
+    abstain = pl.col("abstain") | pl.Series(has_too_few_signs(features)[rows])
+    return hours.with_columns(risk=margins_by_fold(without_fold, features, rows, folds), abstain=abstain)

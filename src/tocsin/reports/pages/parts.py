@@ -88,6 +88,8 @@ class Column:
             return Cell(self.blank)
         if not self.form:
             return Cell(self.words.get(value, str(value)))
+        if low is not None and low == high:
+            return Cell(self._number(value))  # Resampling cannot widen an all-or-nothing count, and is no surer for it.
         if low is not None:
             return Cell(self._number(value), f"{self._number(low)} to {self._number(high)}")
         return Cell(self._number(value), "" if spread is None else f"± {self._number(spread)}")

@@ -38,7 +38,7 @@ def burden(evaluation: Evaluation, details: Details) -> Figure:
                 markeredgecolor="black",
                 markersize=8,
                 zorder=4,
-                label="As it is set",
+                label="Threshold in use",
             )
         axes.set(
             xlabel="False alerts per 100 patient-days", ylabel="Septic stays caught", xlim=(0, None), ylim=(0, 1.02)

@@ -1,5 +1,6 @@
 """What the figures come to, in plain words. Nothing is called better or worse unless its interval says so."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -18,7 +19,7 @@ def conclusions(evaluation: Evaluation, details: Details, beds: int) -> list[str
         *_as_set(evaluation, details, beds),
         *_against_baselines(evaluation),
         *(_against(name, found) for name, found in evaluation.differences.items()),
-        *_timing(evaluation, details),
+        *_before_action(details),
         _calibration(evaluation, details),
         *_groups(details),
         *_indeterminate(evaluation, details),
@@ -27,8 +28,8 @@ def conclusions(evaluation: Evaluation, details: Details, beds: int) -> list[str
 
 def cautions(evaluation: Evaluation) -> list[str]:
     """What changes how all the rest should be read."""
-    found = [note for note in evaluation.notes if "flatter it" in note or "have no score at all" in note]
-    if evaluation.known_onsets < _FEW_ONSETS:
+    found = list(evaluation.cautions)
+    if 0 < evaluation.known_onsets < _FEW_ONSETS:
         found.append(f"Only {evaluation.known_onsets:,} septic stays have a known onset, so go by the intervals.")
     if evaluation.intervals.get("auroc", (0, 1))[1] < 0.5:
         found.append("Higher scores go with less sepsis. If a low score means high risk, turn the scale around.")
@@ -105,16 +106,8 @@ def _against(name: str, found: dict[str, Row]) -> str:
     )
 
 
-def _timing(evaluation: Evaluation, details: Details) -> Iterator[str]:
-    early = figure(evaluation, "by_hour.caught_early")
-    if evaluation.lead_time and (lead := evaluation.lead_time.to["antibiotic"]):
-        side = "before" if lead.median >= 0 else "after"
-        yield (
-            f"Where it was high around the time of suspicion, that came a median of {abs(lead.median):.0f} hours "
-            f"{side} the antibiotic."
-        )
-    elif early["value"] is not None:
-        yield f"It is high at least 4 hours before onset in {written(early, '.0%')} of septic stays."
+def _before_action(details: Details) -> Iterator[str]:
+    """A lead time is left to its own section, since a score that is always high has the best one."""
     if (before := details.before_action) and before.figures["caught"] is not None:
         yield (
             f"Counting only alerts before the first {' or '.join(before.actions)}, it catches "
@@ -135,19 +128,21 @@ def _calibration(evaluation: Evaluation, details: Details) -> str:
 
 def _groups(details: Details) -> Iterator[str]:
     judged = [row for row in details.subgroups if row.get("caught_high") is not None]
+    in_column = Counter(row["column"] for row in judged)
+    judged = [row for row in judged if in_column[row["column"]] > 1]
     if not judged:
-        yield "Nothing here shows how it does in different groups of patients."
+        yield "No two groups of patients are recorded and large enough to be compared."
         return
     missed = list(_gaps(judged, "caught", ".0%", lambda low, high: True))
     yield (
         f"It catches less sepsis in some groups: {'; '.join(missed)}."
         if missed
-        else (f"Among the {len(judged)} groups that could be judged, the shares caught are not clearly different.")
+        else (f"Among the {len(judged)} groups that could be compared, the shares caught are not clearly different.")
     )
     if noisy := list(_gaps(judged, "false_alerts_per_100_days", ".0f", lambda low, high: high > _NOTABLE_RATIO * low)):
         yield f"False alerts per 100 patient-days differ widely: {'; '.join(noisy)}."
     if small := len(details.subgroups) - len(judged):
-        yield f"Groups that are too small to judge: {small}."
+        yield f"Groups that are too small to compare: {small}."
 
 
 def _gaps(groups: list[Row], name: str, form: str, is_notable: Callable[[float, float], bool]) -> Iterator[str]:

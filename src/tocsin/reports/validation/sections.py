@@ -63,7 +63,7 @@ def chooser(details: Details, beds: int) -> list[Block]:
         Column(f"Alerts a day in {beds:,} beds", "alerts_per_100_days", ",.1f"),
         Column("Number needed to evaluate", "alerts_per_stay_caught", ",.0f"),
         Column("False alerts per 100 days", "false_alerts_per_100_days", ".0f"),
-        Column("", "is_own", words={True: "as it is set", False: ""}),
+        Column("", "is_own", words={True: "in use here", False: ""}),
     ]
     meaning = Text(
         "Alerts a day are for a full unit, and count every alert, after onset too. The number needed to evaluate is "
@@ -141,7 +141,8 @@ def lead_time(evaluation: Evaluation) -> list[Block]:
     ]
     caption = (
         "Medians and quartiles, from the first high hour within 12 hours of onset or of suspicion. So for those two, "
-        "12 is the most. A negative time means that the score came later."
+        "12 is the most. A score that is often high gets a long lead time for nothing. A negative time means that the "
+        "score came later."
     )
     table = [_table(["From the first high hour to", "Hours", "Stays with one"], rows, caption)] if rows else []
     return [*table, *_reasons(evaluation.lead_time.not_estimable, "Lead time to")]

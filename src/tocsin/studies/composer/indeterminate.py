@@ -13,11 +13,6 @@ from tocsin.studies.composer.trial import COMPOSER, Tested, Trial
 REVIEW_AT = 2.0
 _MIN_HOURS_A_WEEK = 100
 
-_KINDS = {
-    advice: f"{'high' if is_high else 'low'}_risk_{'much' if is_sparse else 'little'}_missing"
-    for (is_high, is_sparse), advice in ADVICE.items()
-} | {UNOBSERVED: "no_vital_signs"}
-
 
 def indeterminate(tested: Tested, seed: int) -> Iterator[Row]:
     hours = tested.hours[COMPOSER]
@@ -32,10 +27,20 @@ def indeterminate(tested: Tested, seed: int) -> Iterator[Row]:
         )
         for name, rows in (parts | {"septic_stays_wholly": septic_stays}).items()
     }
-    reasons = tested.table.filter(status="indeterminate")["reason"]
-    yield estimates(shares, tested.patients, seed) | {
-        kind: (reasons == advice).sum() for advice, kind in _KINDS.items()
-    }
+    yield estimates(shares, tested.patients, seed) | _kinds(tested)
+
+
+def _kinds(tested: Tested) -> Row:
+    """Risk is high or low by the study's threshold, which is not the one that the advice went by."""
+    is_high, reason = pl.col("risk") >= tested.threshold, pl.col("reason")
+    counts = {"no_vital_signs": (reason == UNOBSERVED).sum()}
+    for much, amount in {False: "little", True: "much"}.items():
+        is_kind = reason.is_in([ADVICE[high, much] for high in (False, True)])
+        counts |= {
+            f"low_risk_{amount}_missing": (is_kind & ~is_high).sum(),
+            f"high_risk_{amount}_missing": (is_kind & is_high).sum(),
+        }
+    return tested.table.select(**counts).row(0, named=True)
 
 
 def weekly_rates(trial: Trial) -> Iterator[Row]:

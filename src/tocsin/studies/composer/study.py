@@ -15,8 +15,8 @@ from tocsin.studies.composer.ablations import ablations
 from tocsin.studies.composer.indeterminate import indeterminate, weekly_rates
 from tocsin.studies.composer.relevance import half_lives, relevance_map
 from tocsin.studies.composer.shifts import planted_shifts
-from tocsin.studies.composer.trial import COMPOSER, Tested, run_trial
-from tocsin.studies.hospitals import whole
+from tocsin.studies.composer.trial import COMPOSER, WITH_DOMAIN, Tested, run_trial
+from tocsin.studies.hospitals import distinct_sources
 from tocsin.studies.results import Study, as_table
 from tocsin.studies.stand_in import stand_in
 
@@ -31,10 +31,13 @@ _ANALYSES: dict[str, Callable[[Tested, int], Iterator[Row]]] = {
     "floors": validation.floors,
 }
 
+_DOMAIN = "the domain classifier"
+
 # What the paper has, and whether a tested cohort can show it.
 _NEEDS: dict[str, Callable[[Tested], bool]] = {
     "temporal validation": lambda tested: tested.kind == "temporal",
     "external validation": lambda tested: tested.kind == "external",
+    _DOMAIN: lambda tested: WITH_DOMAIN in tested.hours,
     "an ED cohort": lambda tested: tested.setting == "ed",
     "the times of cultures and antibiotics": lambda tested: "antibiotic_hour" in tested.hours[COMPOSER],
 }
@@ -42,12 +45,14 @@ _MIN_SEPTIC_STAYS = 10
 
 
 def study_composer(cohorts: list[Cohort], recipe: Recipe) -> Study:
-    own = run_trial([whole(cohort) for cohort in cohorts], recipe, with_ablations=True)
+    notes: list[str] = []
+    sources = distinct_sources(cohorts, notes)
+    own = run_trial(sources, recipe, with_ablations=True)
     enough = [tested for tested in own.tested if tested.stays["septic"].sum() >= _MIN_SEPTIC_STAYS]
     lacking = [need for need, shows in _NEEDS.items() if not any(map(shows, enough))]
-    trials, notes = [own], []
+    trials = [own]
     if lacking:
-        trials.append(run_trial([stand_in(recipe.seed)], recipe, with_ablations="external validation" in lacking))
+        trials.append(run_trial([stand_in(recipe.seed)], recipe, with_ablations=_DOMAIN in lacking))
         notes.append(
             f"The data has too little for {' or '.join(lacking)}. So the study was run again on two simulated "
             "hospitals. "
@@ -60,8 +65,8 @@ def study_composer(cohorts: list[Cohort], recipe: Recipe) -> Study:
         for name, analyse in track(_ANALYSES.items(), "Analysing", len(_ANALYSES))
     }
     tables["inclusion"] = pl.concat(
-        inclusion_flow(screen([cohort], RULES)).select(pl.lit(cohort.provenance.name).alias("data"), pl.all())
-        for cohort in cohorts
+        inclusion_flow(screen([source.source], RULES)).select(pl.lit(source.name).alias("data"), pl.all())
+        for source in sources
     )
     tables["training"] = as_table(
         {

@@ -29,6 +29,7 @@ _AS_PRINTED = replace(PAPERS, elapsed_time=True)
 _TEST_ONE_IN = 5
 _MIN_SEPTIC_FOR_A_LATER_PERIOD = 100
 _MIN_SEPTIC_FOR_A_SETTING = 10
+_MIN_STAYS_FOR_A_TARGET = 200
 
 # Stays in no stated setting count as wards, which the paper lacks. They are handled as the ICU is.
 _SETTING = pl.col("setting").fill_null("ward")
@@ -44,6 +45,7 @@ class Tested:
     stays: pl.DataFrame
     hours: dict[str, pl.DataFrame]
     table: pl.DataFrame  # COMPOSER's score table.
+    threshold: float  # COMPOSER's.
 
     @cached_property
     def patients(self) -> int:
@@ -76,7 +78,7 @@ def run_trial(sources: list[Group], recipe: Recipe, with_ablations: bool) -> Tri
         tests.append(("temporal", later))
     training, internal = development.hold_out(_TEST_ONE_IN, recipe.seed)
     target = None
-    if elsewhere and with_ablations:
+    if elsewhere and with_ablations and elsewhere[0].stays.height >= _MIN_STAYS_FOR_A_TARGET:
         # The domain classifier sees these patients' charts, so no test includes them.
         elsewhere[0], target = elsewhere[0].hold_out(_TEST_ONE_IN, recipe.seed)
     tests = [("internal", internal), *tests, *(("external", group) for group in elsewhere)]
@@ -99,7 +101,7 @@ def _others(
     network = partial(train_composer, [cohort])
     trainers: dict[str, Callable[[], Model]] = {
         "FFNN": partial(network, recipe, replace(FFNN, elapsed_time=True)),
-        "GB-Vital": partial(train_insight, [cohort], recipe),
+        "GB-Vital": partial(train_insight, [cohort], recipe, RULES),
     }
     if with_ablations:
         trainers[UNGATED] = partial(replace, composer, scorer=composer.scorer._replace(gate=None))
@@ -143,13 +145,11 @@ def _test(
     hours = {name: _hours(table, recipe) for name, table in tables.items()}
 
     def in_setting(setting: str) -> Tested:
+        set_at = {name: found.get(setting, found["all"]) for name, found in thresholds.items()}
         decided = {
-            name: at_threshold(
-                renumbered(rows.filter(setting=setting)), thresholds[name].get(setting, thresholds[name]["all"])
-            )
-            for name, rows in hours.items()
+            name: at_threshold(renumbered(rows.filter(setting=setting)), set_at[name]) for name, rows in hours.items()
         }
         stays, table = admitted.filter(setting=setting), tables[COMPOSER].filter(setting=setting)
-        return Tested(group, kind, setting, stays, decided, table)
+        return Tested(group, kind, setting, stays, decided, table, set_at[COMPOSER])
 
     return [in_setting(setting) for setting in admitted["setting"].unique().sort(descending=True)]

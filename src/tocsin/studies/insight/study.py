@@ -12,7 +12,7 @@ from tocsin.errors import InputError
 from tocsin.evaluation.resampling import Row
 from tocsin.models.eligibility import check_vitals, inclusion_flow
 from tocsin.progress import track
-from tocsin.studies.hospitals import Group, hospitals, whole
+from tocsin.studies.hospitals import Group, distinct_sources, hospitals
 from tocsin.studies.insight.experiments import Experiments
 from tocsin.studies.insight.hours import Charts, read_charts, screen_stays
 from tocsin.studies.insight.other_hospitals import learning_curve, retrained
@@ -34,6 +34,9 @@ _ANALYSES: dict[str, Callable[[Experiments], Iterator[Row]]] = {
 
 def study_insight(cohorts: list[Cohort], seed: int) -> Study:
     """The experiments run on the first source. The others are further hospitals."""
+    notes: list[str] = []
+    sources = distinct_sources(cohorts, notes)
+    cohorts = [source.source for source in sources]
     screened = [screen_stays(cohort) for cohort in cohorts]
     check_vitals(screened[0], "InSight")
     if not _has_enough(screened[0]):
@@ -53,7 +56,7 @@ def study_insight(cohorts: list[Cohort], seed: int) -> Study:
     )
     tables["scored_hours"] = _characteristics(charts)
 
-    sources, notes, simulated = [whole(cohort) for cohort in cohorts], [], cache(partial(stand_in, seed))
+    simulated = cache(partial(stand_in, seed))
     sites = _sites(sources, seed)
     if len(sites) < 2:
         notes.append(_too_little(f"a second hospital with {MIN_CASES} cases", "transfer learning runs"))
