@@ -12,6 +12,7 @@ import pytest
 from charts import at, steady_patient
 
 from tocsin import api
+from tocsin.audit.model_label import label_of
 from tocsin.models import load_model, save_model
 from tocsin.simulation import simulate_export
 from tocsin.sources import ReadSettings, read_source
@@ -62,6 +63,13 @@ def test_a_model_trained_on_real_stays_works_on_others(model, request, challenge
 def test_data_that_cannot_be_learned_from_is_refused(model, change, cause):
     with pytest.raises(api.InputError, match=cause):
         api.train(change(simulate_export(250)), model=model)
+
+
+@pytest.mark.parametrize(("model", "inputs", "auroc"), [("composer", 107, 0.79), ("insight", 30, 0.695)])
+def test_the_cards_label_has_the_inputs_and_the_cross_validated_auroc(model, inputs, auroc):
+    label = label_of(load_model(model))
+    assert len(label.features) == inputs
+    assert label.cv_auroc_range[0] < label.cv_auroc_mean == pytest.approx(auroc, abs=0.015)
 
 
 def test_too_few_septic_stays_for_a_trust_set(tocsin, tmp_path):

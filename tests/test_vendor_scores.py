@@ -229,6 +229,7 @@ def test_a_tables_own_alerts_are_its_operating_point(ours):
     found = api.evaluate(ours.drop("status"))
     assert (found.operating_point.threshold, found.caught) == (None, api.evaluate(ours).caught)
     assert found.by_hour["tp"] + found.by_hour["fp"] <= ours["alert"].sum()
+    assert found.comparisons["news2"].other_operating_point.is_fitted
 
 
 def test_hours_and_times_are_not_compared_without_a_common_start(vendors, ours):

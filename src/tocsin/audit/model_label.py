@@ -1,5 +1,6 @@
 """The model facts label. What tocsin cannot know of a model is null."""
 
+import statistics
 from hashlib import sha256
 from typing import Any
 
@@ -7,7 +8,6 @@ from pydantic import Field
 
 from tocsin.audit.figures import Record
 from tocsin.models import Model, TrainedModel
-from tocsin.models.boosted.model import BoostedModel
 from tocsin.models.facts import TrainingSource
 
 
@@ -50,7 +50,8 @@ def label_of(model: Model) -> ModelLabel:
         sha256=sha256(b"".join([*model.files().values(), facts.model_dump_json().encode()])).hexdigest(),
         type=model.kind,
         hyperparameters={"preset": facts.preset, "seed": facts.seed, **facts.details},
-        features=_features(model),
+        features=model.feature_names,
+        **_cross_validation(facts.fold_aurocs),
         threshold_rule=facts.threshold_rule,
         training_sources=facts.sources,
         training_stays=facts.stays,
@@ -59,8 +60,12 @@ def label_of(model: Model) -> ModelLabel:
     )
 
 
-def _features(model: TrainedModel) -> list[str] | None:
-    """LightGBM's text names them. The other kinds keep no such list."""
-    if not isinstance(model, BoostedModel):
-        return None
-    return model.trees.partition("feature_names=")[2].partition("\n")[0].split()
+def _cross_validation(aurocs: list[float]) -> dict[str, Any]:
+    if len(aurocs) < 2:
+        return {}
+    return {
+        "cross_validation": f"{len(aurocs)} folds of the training patients, by hour. The same folds set the threshold.",
+        "cv_auroc_mean": statistics.mean(aurocs),
+        "cv_auroc_sd": statistics.stdev(aurocs),
+        "cv_auroc_range": (min(aurocs), max(aurocs)),
+    }

@@ -18,7 +18,7 @@ from tocsin.evaluation.resampling import Statistic, intervals
 from tocsin.evaluation.score_table import renumbered
 from tocsin.evaluation.snoozed import PROTOCOLS
 
-_SCORE = ("risk", "abstain", "status")
+_SCORE = ("risk", "abstain", "status", "alert")
 _NORMAL_95 = NormalDist().inv_cdf(0.975)
 _TOO_FEW = "a cell of a confusion matrix is empty or rests on one patient"
 
@@ -81,7 +81,7 @@ def compare(first: pl.DataFrame, second: pl.DataFrame, seed: int = 0) -> Compari
     if not first["stay_id", "hour"].equals(second["stay_id", "hour"]):
         raise ValueError("The tables must have the same hours in the same order. align() makes them so.")
     first = renumbered(first)
-    tables = (first, first.drop("status", strict=False).with_columns(second[c] for c in _SCORE if c in second))
+    tables = (first, first.drop("status", "alert", strict=False).with_columns(second[c] for c in _SCORE if c in second))
     counted = first.select("patient", "label", "hour", "onset_hour", "risk", other=second["risk"]).filter(IS_COUNTED)
     owners, label, *scores = (column.to_numpy() for column in counted["patient", "label", "risk", "other"])
     points = operating_point(tables[0]), operating_point(tables[1])

@@ -6,72 +6,29 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 import polars as pl
-from pydantic import BaseModel
 
 from tocsin.alerting import SNOOZE_HOURS
 from tocsin.clinical.other_conditions import find_conditions
 from tocsin.errors import InputError
 from tocsin.evaluation import figures
-from tocsin.evaluation.baselines import NEWS2, Figures, baselines, scored_by
+from tocsin.evaluation.baselines import NEWS2, baselines, scored_by
 from tocsin.evaluation.burden import EARLY_HOURS, TARGET_CAUGHT, Walk
 from tocsin.evaluation.calibration import NOT_A_PROBABILITY, is_probability
-from tocsin.evaluation.comparison import Comparison, align, compare
+from tocsin.evaluation.comparison import align, compare
 from tocsin.evaluation.counts import EARLY_WARNING_HOURS, RATES, counts_by_patient, rate_statistics, total_counts
-from tocsin.evaluation.details import NO_ONSET, Details, details
+from tocsin.evaluation.details import NO_ONSET, details
 from tocsin.evaluation.differences import differences
-from tocsin.evaluation.false_alarms import FalseAlarms, false_alarms
-from tocsin.evaluation.lead_time import LeadTimes, lead_times
+from tocsin.evaluation.false_alarms import false_alarms
+from tocsin.evaluation.lead_time import lead_times
 from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point, with_alerts
 from tocsin.evaluation.reading.notes import Caution
-from tocsin.evaluation.resampling import Row, Statistic, intervals, point
+from tocsin.evaluation.resampling import Statistic, intervals, point
+from tocsin.evaluation.result import Evaluation
 from tocsin.evaluation.score_table import ScoreOptions, ScoreTable, read_together
 from tocsin.evaluation.snoozed import PROTOCOLS
 
 # A report needs the details. Its example stays have their ids only on request.
 Detail = Literal["none", "anonymous", "with ids"]
-
-
-class Evaluation(BaseModel, frozen=True):
-    """docs/evaluation.md defines each figure. One that is None has its reason in `not_estimable`."""
-
-    auroc: float | None
-    auprc: float | None
-    early_auroc: float | None
-    snoozed_auroc: float | None
-    specificity_at_80_sensitivity: float | None
-    sensitivity_at_80_specificity: float | None
-    utility: float | None
-    burden: float | None
-    early_burden: float | None
-    caught: float | None
-    late_onsets_caught: float | None
-    false_alerts_per_100_days: float | None
-    alerts_per_100_days: float | None
-    alerts_per_stay_caught: float | None
-    indeterminate: float | None
-    observed_over_expected: float | None
-    patients: int
-    stays: int
-    septic_stays: int
-    known_onsets: int
-    hours: int
-    flow: list[tuple[str, int]]
-    label_lead: float
-    model_id: str | None
-    operating_point: OperatingPoint | None
-    by_hour: dict[str, int | float | None] | None
-    snoozed: dict[str, int | float | None] | None
-    lead_time: LeadTimes | None
-    false_alarms: FalseAlarms | None
-    comparisons: dict[str, Comparison]
-    differences: dict[str, dict[str, Row]]
-    intervals: dict[str, tuple[float, float]]
-    not_estimable: dict[str, str]
-    baselines: dict[str, Figures]
-    notes: list[str]
-    cautions: list[str]  # Those of the notes that change how every figure should be read.
-    curves: dict[str, list[dict[str, float]]]
-    details: Details | None
 
 
 _ONE_CLASS = "it needs both positive and negative hours"

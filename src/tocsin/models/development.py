@@ -19,6 +19,7 @@ from tocsin.cohort.grid import Grid, build_grid
 from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, IS_COUNTED, is_onset_known, is_positive, labelled_stays
 from tocsin.cohort.splits import assign_folds, draw
 from tocsin.errors import InputError
+from tocsin.evaluation.ranking import auroc
 from tocsin.models.abstention import unobserved
 from tocsin.models.calibration import Calibration
 from tocsin.models.facts import Facts, TrainingSource
@@ -100,7 +101,12 @@ class Development:
         parts, seen = zip(*self.map(judge, "Calibrating"), strict=True)
         return pl.concat(parts).sort("stay", "hour"), pl.concat(seen).unique().sort()
 
-    def facts(self, calibration: Calibration, threshold_margin: float, rule: str, **more: Any) -> Facts:
+    def facts(
+        self, hours: pl.DataFrame, calibration: Calibration, threshold_margin: float, rule: str, **more: Any
+    ) -> Facts:
+        """`hours` has each one's `risk` out of fold."""
+        folds = hours.select("fold", "risk", "label").sort("fold", maintain_order=True).partition_by("fold")
+        areas = [auroc(rows["risk"].to_numpy(), rows["label"].to_numpy()) for rows in folds]
         return Facts(
             preset=self.recipe.preset,
             definition=self.recipe.definition,
@@ -113,6 +119,7 @@ class Development:
             sources=[_describe(cohort, self.stays.filter(source=at)) for at, cohort in enumerate(self.cohorts)],
             stays=self.stays.height,
             septic_stays=int(self.stays["septic"].sum()),
+            fold_aurocs=[round(area, 4) for area in areas if not np.isnan(area)],
             **more,
         )
 

@@ -31,5 +31,6 @@ class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     stays: int
     septic_stays: int
     last_training_hour: int | None  # Later hours had too few controls to learn from.
+    fold_aurocs: list[float] = []  # By hour, in each inner fold that has both classes.
     # What training found or chose that scoring does not need, such as the number of epochs.
     details: dict[str, Any] = {}

@@ -47,9 +47,13 @@ def margins_by_fold(forests: list[Forest], features: Floats, columns: Integers, 
     return margins
 
 
+def feature_names(text: str) -> list[str]:
+    return text.partition("\nfeature_names=")[2].partition("\n")[0].split()
+
+
 def parse_forest(text: str, feature_rows: Mapping[str, int]) -> Forest:
     """`feature_rows` says where each named feature will be in the matrix."""
-    names = text.partition("\nfeature_names=")[2].partition("\n")[0].split()
+    names = feature_names(text)
     blocks = text.partition("end of trees")[0].split("\nTree=")[1:]
     trees = [dict(line.split("=") for line in block.strip().splitlines()[1:]) for block in blocks]
     sizes = np.array([int(tree["num_leaves"]) * 2 - 1 for tree in trees])

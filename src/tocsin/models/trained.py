@@ -24,6 +24,10 @@ class TrainedModel(ABC):
     @abstractmethod
     def kind(self) -> str: ...
 
+    @property
+    @abstractmethod
+    def feature_names(self) -> list[str]: ...
+
     @abstractmethod
     def predict(self, grid: Grid) -> Prediction: ...
 

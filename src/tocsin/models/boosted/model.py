@@ -16,7 +16,7 @@ from tocsin.models.boosted.features import ROW, VITALS, compute_features
 from tocsin.models.boosted.reasons import explain
 from tocsin.models.contract import Prediction
 from tocsin.models.facts import Facts
-from tocsin.models.forest import Forest, parse_forest
+from tocsin.models.forest import Forest, feature_names, parse_forest
 from tocsin.models.trained import TrainedModel
 
 # In log odds for each point of derangement. The second only names an abnormal value where the trees credit nothing.
@@ -37,6 +37,10 @@ class BoostedModel(TrainedModel):
     @cached_property
     def forest(self) -> Forest:
         return parse_forest(self.trees, ROW)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return feature_names(self.trees)
 
     def files(self) -> dict[str, bytes]:
         return {_TREES: self.trees.encode(), _BOUNDS: _BOUNDS_JSON.dump_json(self.bounds)}

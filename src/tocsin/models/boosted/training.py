@@ -43,7 +43,9 @@ def train_boosted(cohorts: list[Cohort], recipe: Recipe) -> BoostedModel:
         at_threshold, rule = threshold_for_sensitivity(hours.with_columns(risk=decided))
         margins = at_threshold + (margins - at_threshold).clip(floor, ceiling)
     calibration = fit_calibration(margins, hours["label"].to_numpy())
-    facts = development.facts(calibration, at_threshold, rule, last_training_hour=last_hour)
+    facts = development.facts(
+        hours.with_columns(risk=margins), calibration, at_threshold, rule, last_training_hour=last_hour
+    )
     return BoostedModel(facts, seen, trees, bounds)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from tocsin.arrays import Flags, Floats, Integers
 from tocsin.cohort.grid import Grid
 from tocsin.dictionary import VARIABLES
 from tocsin.models.composer.gate import Gate, TrustSet
-from tocsin.models.composer.inputs import AGES, INPUTS, MEASURED, SLOPES, VALUES, chart_inputs, missingness
+from tocsin.models.composer.inputs import AGES, COVARIATES, MEASURED, SLOPES, VALUES, chart_inputs, missingness
 from tocsin.models.composer.network import Layer, Network
 from tocsin.models.composer.scaling import Scaling
 from tocsin.models.contract import Prediction
@@ -69,8 +70,14 @@ class ComposerModel(TrainedModel):
     def kind(self) -> str:
         return "composer" if self.scorer.gate or self.scorer.network.alpha.any() else "ffnn"
 
+    @property
+    def feature_names(self) -> list[str]:
+        """Without the inputs that never varied in training, which have no say."""
+        names = [*(f"{name}.{part}" for part in ("value", "slope", "mean") for name in MEASURED), *COVARIATES]
+        return list(compress(names, np.abs(self.scorer.scaling.scaled).max(axis=1) > 0))
+
     def inputs(self, grid: Grid) -> Floats:
-        return chart_inputs(grid, elapsed_time=bool(self.scorer.scaling.scaled[INPUTS - 1].any()))
+        return chart_inputs(grid, elapsed_time=COVARIATES[-1] in self.feature_names)
 
     def relevance(self, inputs: Floats) -> Floats:
         """How far each of MEASURED and COVARIATES, in rows, moves each hour's log odds."""

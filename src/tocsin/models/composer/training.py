@@ -53,6 +53,7 @@ def train_composer(cohorts: list[Cohort], recipe: Recipe, design: Design = PAPER
     calibration = fit_calibration(hours["risk"].to_numpy(), hours["label"].to_numpy())
     by_setting = {name: float(calibration.risk(np.array(at))) for name, at in thresholds_by_setting(hours).items()}
     facts = development.facts(
+        hours,
         calibration,
         *threshold_for_sensitivity(hours),
         setting_thresholds=by_setting,

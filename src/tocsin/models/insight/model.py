@@ -17,7 +17,7 @@ from tocsin.models.contract import Prediction
 from tocsin.models.eligibility import SIX_VITALS
 from tocsin.models.facts import Facts
 from tocsin.models.findings import Findings
-from tocsin.models.forest import Forest
+from tocsin.models.forest import Forest, feature_names
 from tocsin.models.insight.features import PARTS, compute_features, has_too_few_signs, missing_signs
 from tocsin.models.insight.trees import as_forest
 from tocsin.models.trained import TrainedModel
@@ -35,6 +35,10 @@ class InsightModel(TrainedModel):
     @cached_property
     def forest(self) -> Forest:
         return as_forest(self.trees)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return feature_names(self.trees)
 
     def files(self) -> dict[str, bytes]:
         return {_TREES: self.trees.encode()}

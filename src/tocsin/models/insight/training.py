@@ -70,6 +70,7 @@ def train_insight(cohorts: list[Cohort], recipe: Recipe, rules: Rules = RULES) -
     hours, seen = development.out_of_fold(partial(_judge, without_fold))
     hours = hours.filter(is_judging)
     facts = development.facts(
+        hours,
         fit_calibration(hours["risk"].to_numpy(), hours["label"].to_numpy()),
         *threshold_for_sensitivity(hours),
         last_training_hour=last_hour,

@@ -4,7 +4,9 @@ from tocsin.evaluation import Evaluation
 from tocsin.evaluation.details import Details
 from tocsin.reports.pages.parts import Block, Bullets, Page, Section, Text
 from tocsin.reports.validation import charts, sections
+from tocsin.reports.validation.chooser import chooser
 from tocsin.reports.validation.conclusions import cautions, conclusions
+from tocsin.reports.validation.groups import subgroups
 from tocsin.reports.validation.words import not_estimable
 
 
@@ -19,13 +21,13 @@ def validation_page(evaluation: Evaluation, name: str, beds: int) -> Page:
             Text("Brackets hold 95% intervals."),
         ],
         "Alert burden": _burden(evaluation, details),
-        "Choose a threshold": sections.chooser(details, beds),
+        "Choose a threshold": chooser(details, beds),
         "Against the baselines": sections.baselines(evaluation),
         "Paired comparisons": sections.comparisons(evaluation),
         "Lead time": sections.lead_time(evaluation),
         "Before clinicians acted": sections.before_action(evaluation, details),
         "Calibration and net benefit": sections.calibration(evaluation, details),
-        "Groups of patients": sections.subgroups(evaluation, details),
+        "Groups of patients": subgroups(evaluation, details),
         "Indeterminate hours": sections.indeterminate(evaluation, details),
         "Example stays": [
             charts.timelines(details.examples, details.threshold)

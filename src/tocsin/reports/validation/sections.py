@@ -1,9 +1,6 @@
-"""The report's sections after its conclusions."""
-
-import polars as pl
+"""The report's sections that are a table or two of figures."""
 
 from tocsin.evaluation import Evaluation
-from tocsin.evaluation.burden import TARGET_CAUGHT
 from tocsin.evaluation.details import Details
 from tocsin.evaluation.resampling import Row, with_interval
 from tocsin.reports.evaluation import CONDITION_TITLES, RATE_TITLES
@@ -12,28 +9,13 @@ from tocsin.reports.pages.parts import (
     Block,
     Bullets,
     Cell,
-    Chooser,
     Column,
     RowGroup,
     Table,
     Text,
-    rows_of,
-    table_of,
 )
 from tocsin.reports.validation import charts
-from tocsin.reports.validation.words import BASELINES, FIGURES, figure, group_title, not_estimable, written
-
-_PRINTED_SHARES = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
-_OF_GROUPS = [
-    Column("", "group"),
-    Column("Stays", "stays", ","),
-    Column("Septic", "septic_stays", ","),
-    Column("Caught", "caught", ".0%"),
-    Column("False alerts per 100 days", "false_alerts_per_100_days", ".0f"),
-    Column("AUROC", "auroc", ".3f"),
-    Column("Indeterminate", "indeterminate", ".1%"),
-    Column("Why not", "why", blank=""),
-]
+from tocsin.reports.validation.words import BASELINES, FIGURES, figure, not_estimable, written
 
 
 def _table(headers: list[str], rows: list[list[Cell]], caption: str = "") -> Table:
@@ -42,41 +24,6 @@ def _table(headers: list[str], rows: list[list[Cell]], caption: str = "") -> Tab
 
 def _cell(row: Row, form: str, key: str = "value") -> Cell:
     return Column("", key, form).cell(row)
-
-
-def chooser(details: Details, beds: int) -> list[Block]:
-    if not details.workload:
-        return [not_estimable(details.not_estimable["workload"])]
-    points = pl.DataFrame(details.workload).with_row_index("at")
-    cheapest = [
-        points.filter(pl.col("caught") >= share).bottom_k(1, by="false_alerts_per_100_days")
-        for share in (TARGET_CAUGHT, *_PRINTED_SHARES)
-    ]
-    own = points.filter(threshold=details.threshold) if details.threshold is not None else points.clear()
-    printed = pl.concat([own, *cheapest]).unique("at").sort("at")
-    printed = printed.with_columns(
-        pl.col("^alerts_per_100_days.*$") * beds / 100, is_own=pl.col("at").is_in(own["at"].implode())
-    )
-    columns = [
-        Column("Threshold", "threshold", ".4g"),
-        Column("Septic stays caught", "caught", ".0%"),
-        Column(f"Alerts a day in {beds:,} beds", "alerts_per_100_days", ",.1f"),
-        Column("Number needed to evaluate", "alerts_per_stay_caught", ",.0f"),
-        Column("False alerts per 100 days", "false_alerts_per_100_days", ".0f"),
-        Column("", "is_own", words={True: "in use here", False: ""}),
-    ]
-    meaning = Text(
-        "Alerts a day are for a full unit, and count every alert, after onset too. The number needed to evaluate is "
-        "the "
-        "alerts before onset that staff answer for each septic stay that is caught. A threshold chosen here will do "
-        "a little worse on new patients."
-    )
-    start = pl.concat([own, cheapest[0], points])["at"][0]
-    return [
-        meaning,
-        Chooser(details.workload, start, beds),
-        *([table_of(printed, columns, INTERVALS)] if printed.height else []),
-    ]
 
 
 def baselines(evaluation: Evaluation) -> list[Block]:
@@ -196,23 +143,6 @@ def calibration(evaluation: Evaluation, details: Details) -> list[Block]:
         f"{evaluation.label_lead:g} hours before onset; a risk that was made for another horizon will look off."
     )
     return [summary, charts.calibration(details.calibration)]
-
-
-def subgroups(evaluation: Evaluation, details: Details) -> list[Block]:
-    if not details.subgroups:
-        return [not_estimable(details.not_estimable["subgroups"])]
-    titles = pl.Series("title", [group_title(row["column"]) for row in details.subgroups])
-    groups = pl.DataFrame(details.subgroups, infer_schema_length=None).with_columns(titles)
-    columns = _OF_GROUPS if "why" in groups else _OF_GROUPS[:-1]
-    parts = (
-        RowGroup(title, rows_of(rows, columns)) for (title,), rows in groups.partition_by("title", as_dict=True).items()
-    )
-    caption = (
-        f"{INTERVALS} Among this many groups, one may stand out by chance. The audit tests them against a committee's "
-        "limits."
-    )
-    chart = [charts.subgroups(groups, evaluation)] if "caught" in groups and groups["caught"].count() else []
-    return [*chart, table_of(parts, columns, caption)]
 
 
 def indeterminate(evaluation: Evaluation, details: Details) -> list[Block]:
