@@ -1,12 +1,11 @@
-"""The public functions, one for each command. Bad input raises `InputError`."""
+"""The public functions, one for each command. Bad input raises `InputError`.
 
-from tocsin.api.auditing import audit, init_specification
-from tocsin.api.data import download, export, import_cohort, inspect
-from tocsin.api.demo import Demo, demo
-from tocsin.api.labelling import label, review_agreement
-from tocsin.api.scoring import score, train
-from tocsin.api.studies import study
-from tocsin.api.validation import evaluate
+Each is loaded when it is first used, so that scoring one patient does not wait for the audit and the studies.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tocsin.errors import InputError
 
 __all__ = [
@@ -26,3 +25,32 @@ __all__ = [
     "study",
     "train",
 ]
+
+_MODULES = {
+    "auditing": ["audit", "init_specification"],
+    "data": ["download", "export", "import_cohort", "inspect"],
+    "demonstration": ["Demo", "demo"],
+    "labelling": ["label", "review_agreement"],
+    "scoring": ["score", "train"],
+    "studies": ["study"],
+    "validation": ["evaluate"],
+}
+
+if TYPE_CHECKING:
+    from tocsin.api.auditing import audit, init_specification
+    from tocsin.api.data import download, export, import_cohort, inspect
+    from tocsin.api.demonstration import Demo, demo
+    from tocsin.api.labelling import label, review_agreement
+    from tocsin.api.scoring import score, train
+    from tocsin.api.studies import study
+    from tocsin.api.validation import evaluate
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

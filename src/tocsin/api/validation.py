@@ -7,8 +7,8 @@ from typing import Unpack
 from tocsin.api.arguments import Data, Location, check_apart
 from tocsin.api.score_input import score_options
 from tocsin.errors import InputError
-from tocsin.evaluation import Evaluation, evaluate_scores
-from tocsin.evaluation.summary import Detail
+from tocsin.evaluation.result import Evaluation
+from tocsin.evaluation.summary import Detail, evaluate_scores
 from tocsin.evaluation.workload import USUAL_BEDS
 from tocsin.outputs import check_page_name, write_json, write_text
 from tocsin.sources import ReadOptions

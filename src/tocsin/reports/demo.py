@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from tocsin.audit.card import Card
-from tocsin.evaluation import Evaluation
+from tocsin.evaluation.result import Evaluation
 from tocsin.evaluation.workload import USUAL_BEDS
 from tocsin.reports.card.conclusions import conclusions as card_conclusions
 from tocsin.reports.evaluation import NOT_A_DEVICE

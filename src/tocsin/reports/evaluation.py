@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.comparison import Comparison, PairedTest
 from tocsin.evaluation.counts import CELLS
 from tocsin.evaluation.false_alarms import FalseAlarms
 from tocsin.evaluation.lead_time import LeadTimes
 from tocsin.evaluation.operating_point import OperatingPoint
 from tocsin.evaluation.resampling import Row
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.terminal import say, show_table
 
 NOT_A_DEVICE = "tocsin is for research and local validation. It is not a cleared medical device."

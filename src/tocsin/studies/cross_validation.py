@@ -10,7 +10,8 @@ from tocsin.cohort import Cohort
 from tocsin.cohort.outcomes import labelled_stays
 from tocsin.cohort.splits import assign_folds
 from tocsin.errors import InputError
-from tocsin.evaluation import Evaluation, evaluate_scores
+from tocsin.evaluation.result import Evaluation
+from tocsin.evaluation.summary import evaluate_scores
 from tocsin.models import Model, Recipe, train_model
 from tocsin.models.scoring import score_shard, score_table
 from tocsin.progress import track

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.burden import TARGET_CAUGHT, TRUE_ALERT_HOURS
 from tocsin.evaluation.calibration import Calibration
 from tocsin.evaluation.details import Details
 from tocsin.evaluation.examples import Example
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.pages.charts import BLUE, GREY, ORANGE, chart, draw_dots, draw_lines, in_percent, label
 from tocsin.reports.pages.parts import Figure
 from tocsin.reports.validation.words import BASELINES

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.details import Details
 from tocsin.evaluation.resampling import Row
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.validation.words import BASELINES, figure, group_title, written
 
 _FEW_ONSETS = 100

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.details import Details
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.pages.parts import (
     INTERVALS,
     Block,

@@ -1,7 +1,7 @@
 """The report as a page: conclusions first, and then what they rest on."""
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.details import Details
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.pages.parts import Block, Bullets, Page, Section, Text
 from tocsin.reports.validation import charts, sections
 from tocsin.reports.validation.chooser import chooser

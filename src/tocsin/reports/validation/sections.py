@@ -1,8 +1,8 @@
 """The report's sections that are a table or two of figures."""
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.details import Details
 from tocsin.evaluation.resampling import Row, with_interval
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.evaluation import CONDITION_TITLES, RATE_TITLES
 from tocsin.reports.pages.parts import (
     INTERVALS,

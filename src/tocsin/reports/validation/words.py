@@ -1,7 +1,7 @@
 """The report's names for things, and its way of writing a figure."""
 
-from tocsin.evaluation import Evaluation
 from tocsin.evaluation.resampling import Row, with_interval
+from tocsin.evaluation.result import Evaluation
 from tocsin.reports.pages.parts import Column, Text
 
 BASELINES = {"news2": "NEWS2", "random": "Random score", "elapsed_time": "Elapsed time", "blind_timer": "Blind timer"}

@@ -11,7 +11,7 @@ from tocsin.api.auditing import audit
 from tocsin.api.scoring import score
 from tocsin.api.validation import evaluate
 from tocsin.audit.card import Card
-from tocsin.evaluation import Evaluation
+from tocsin.evaluation.result import Evaluation
 from tocsin.outputs import write_table, write_text
 from tocsin.simulation import simulate_export
 
