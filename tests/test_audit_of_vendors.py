@@ -58,6 +58,7 @@ def test_a_score_that_starts_late_has_still_missed(scores, export):
     late = scores.filter(~pl.col("is_missed") | (UNTIL_ONSET <= 4))
     assert api.audit(late.select("stay_id", "hour", "risk"), spec=SPEC, cohort=export).verdict == "breach"
     alone = api.audit(late.select("stay_id", "hour", "risk", "onset_hour", "sex"), spec=SPEC)
+    assert alone.verdict == "incomplete"
     assert any("its misses are hidden" in limit for limit in alone.limits)
 
 

@@ -1,6 +1,6 @@
 """From a table of scores and a specification to a card."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -21,6 +21,8 @@ from tocsin.audit.population import Source, describe
 from tocsin.audit.specification import Specification
 from tocsin.audit.thresholds import Decision, decide, status_cut
 from tocsin.errors import InputError
+
+_MOST_SEPSIS_UNJUDGED = 0.25
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,9 @@ def run_audit(evidence: Evidence, spec: Specification, unit: Unit, seed: int, to
     if evidence.has_scores:
         decision = decide(cases, spec.threshold)
         layers, checks, bound = run_layers(cases, decision.alerts, by, spec, evidence.features, seed)
-        if evidence.hides_sepsis:
-            reason = "septic stays are more often without any score than other stays"
-            checks.unchecked.append(Unchecked(column=EVERYONE, group=None, metric="fnr", reason=reason))
+        checks.unchecked.extend(
+            Unchecked(column=EVERYONE, group=None, metric="fnr", reason=why) for why in _hidden_misses(evidence, cases)
+        )
         if decision.is_fitted:
             limits.append("The threshold was chosen on these same stays, which flatters the error rates.")
     else:
@@ -87,6 +89,15 @@ def run_audit(evidence: Evidence, spec: Specification, unit: Unit, seed: int, to
         tripod_ai=[],
     )
     return card.model_copy(update={"tripod_ai": checklist(card)})
+
+
+def _hidden_misses(evidence: Evidence, cases: Cases) -> Iterator[str]:
+    """Reasons why the septic stays that were judged may not stand for them all."""
+    if evidence.hides_sepsis:
+        yield "septic stays are more often without any score than other stays"
+    septic = cases.stays["septic"].to_numpy()
+    if (septic & ~cases.is_audited).sum() > _MOST_SEPSIS_UNJUDGED * septic.sum():
+        yield f"over {_MOST_SEPSIS_UNJUDGED:.0%} of septic stays were not scored early enough to be judged"
 
 
 def _verdict(checks: Checks) -> Verdict:

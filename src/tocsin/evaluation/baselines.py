@@ -10,7 +10,7 @@ from tocsin.evaluation.resampling import point
 
 Figures = dict[str, float | None]
 
-NEWS2 = pl.col("news2").fill_null(0)
+NEWS2 = pl.col("news2").cast(pl.Float64).fill_null(0)
 
 # A slower timer cannot reach 80% of the 12-hour windows, unless onsets bunch at one hour.
 _TIMER_PERIODS = range(SNOOZE_HOURS + 1, 25)

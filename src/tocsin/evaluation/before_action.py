@@ -36,7 +36,7 @@ def before_action(hours: pl.DataFrame, patients: int, seed: int) -> BeforeAction
     }
     for name, column in {"auroc": "risk", "news2_auroc": "news2"}.items():
         if column in counted and counted.height:
-            statistics[name] = ranking(counted[column].fill_null(0).cast(pl.Float64).to_numpy(), label, owners)[0]
+            statistics[name] = ranking(counted[column].cast(pl.Float64).fill_null(0).to_numpy(), label, owners)[0]
     return BeforeAction(
         actions=[ACTIONS[column] for column in columns],
         stays_with_an_action=hours.drop_nulls("acted")["stay"].n_unique(),

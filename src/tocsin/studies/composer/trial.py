@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from tocsin.cohort import Cohort
+from tocsin.errors import InputError
 from tocsin.evaluation.operating_point import at_threshold
 from tocsin.evaluation.score_table import read_scores, renumbered
 from tocsin.evaluation.snoozed import threshold_at_snoozed_sensitivity
@@ -21,6 +23,8 @@ from tocsin.models.insight.training import train_insight
 from tocsin.models.scoring import score_cohort
 from tocsin.progress import track
 from tocsin.studies.hospitals import Group, hospitals
+
+Fitted = TypeVar("Fitted", bound=Model)
 
 COMPOSER, UNGATED, WITH_DOMAIN = "COMPOSER", "No gate", "With domain classifier"
 COMPARED = (COMPOSER, "FFNN", "GB-Vital")
@@ -83,7 +87,7 @@ def run_trial(sources: list[Group], recipe: Recipe, with_ablations: bool) -> Tri
         elsewhere[0], target = elsewhere[0].hold_out(_TEST_ONE_IN, recipe.seed)
     tests = [("internal", internal), *tests, *(("external", group) for group in elsewhere)]
 
-    composer = train_composer([training.cohort], recipe, _AS_PRINTED)
+    composer = _fitted(COMPOSER, partial(train_composer, [training.cohort], recipe, _AS_PRINTED))
     models = {COMPOSER: composer} | _others(composer, training.cohort, recipe, with_ablations, target)
     admitted = _admitted(training)
     thresholds, usual = {}, 0.0
@@ -109,7 +113,14 @@ def _others(
         if target:
             trainers[WITH_DOMAIN] = partial(network, replace(recipe, target=target.cohort), _AS_PRINTED)
         trainers["No elapsed time"] = partial(network, recipe, PAPERS)
-    return {name: fit() for name, fit in track(trainers.items(), "Training", len(trainers))}
+    return {name: _fitted(name, fit) for name, fit in track(trainers.items(), "Training", len(trainers))}
+
+
+def _fitted(name: str, fit: Callable[[], Fitted]) -> Fitted:
+    try:
+        return fit()
+    except InputError as refusal:
+        raise InputError(f'The study cannot train "{name}" at the development hospital. {refusal}') from refusal
 
 
 def _admitted(group: Group) -> pl.DataFrame:
