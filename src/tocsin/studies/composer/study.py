@@ -47,12 +47,12 @@ _MIN_SEPTIC_STAYS = 10
 def study_composer(cohorts: list[Cohort], recipe: Recipe) -> Study:
     notes: list[str] = []
     sources = distinct_sources(cohorts, notes)
-    own = run_trial(sources, recipe, with_ablations=True)
+    own = run_trial(sources, recipe, with_ablations=True, notes=notes)
     enough = [tested for tested in own.tested if tested.stays["septic"].sum() >= _MIN_SEPTIC_STAYS]
     lacking = [need for need, shows in _NEEDS.items() if not any(map(shows, enough))]
     trials = [own]
     if lacking:
-        trials.append(run_trial([stand_in(recipe.seed)], recipe, with_ablations=_DOMAIN in lacking))
+        trials.append(run_trial([stand_in(recipe.seed)], recipe, with_ablations=_DOMAIN in lacking, notes=notes))
         notes.append(
             f"The data has too little for {' or '.join(lacking)}. So the study was run again on two simulated "
             "hospitals. "

@@ -74,7 +74,7 @@ class Trial:
     tested: list[Tested]
 
 
-def run_trial(sources: list[Group], recipe: Recipe, with_ablations: bool) -> Trial:
+def run_trial(sources: list[Group], recipe: Recipe, with_ablations: bool, notes: list[str]) -> Trial:
     development, *elsewhere = hospitals(sources)
     tests: list[tuple[str, Group]] = []
     if development.has_real_dates and development.septic_stays >= _MIN_SEPTIC_FOR_A_LATER_PERIOD:
@@ -88,7 +88,7 @@ def run_trial(sources: list[Group], recipe: Recipe, with_ablations: bool) -> Tri
     tests = [("internal", internal), *tests, *(("external", group) for group in elsewhere)]
 
     composer = _fitted(COMPOSER, partial(train_composer, [training.cohort], recipe, _AS_PRINTED))
-    models = {COMPOSER: composer} | _others(composer, training.cohort, recipe, with_ablations, target)
+    models = {COMPOSER: composer} | _others(composer, training.cohort, recipe, with_ablations, target, notes)
     admitted = _admitted(training)
     thresholds, usual = {}, 0.0
     for name, model in models.items():
@@ -100,7 +100,12 @@ def run_trial(sources: list[Group], recipe: Recipe, with_ablations: bool) -> Tri
 
 
 def _others(
-    composer: ComposerModel, cohort: Cohort, recipe: Recipe, with_ablations: bool, target: Group | None
+    composer: ComposerModel,
+    cohort: Cohort,
+    recipe: Recipe,
+    with_ablations: bool,
+    target: Group | None,
+    notes: list[str],
 ) -> dict[str, Model]:
     network = partial(train_composer, [cohort])
     trainers: dict[str, Callable[[], Model]] = {
@@ -113,7 +118,15 @@ def _others(
         if target:
             trainers[WITH_DOMAIN] = partial(network, replace(recipe, target=target.cohort), _AS_PRINTED)
         trainers["No elapsed time"] = partial(network, recipe, PAPERS)
-    return {name: _fitted(name, fit) for name, fit in track(trainers.items(), "Training", len(trainers))}
+    models = {}
+    for name, fit in track(trainers.items(), "Training", len(trainers)):
+        try:
+            models[name] = _fitted(name, fit)
+        except InputError as refusal:
+            if name in COMPARED:
+                raise
+            notes.append(f"An ablation is left out. {refusal}")
+    return models
 
 
 def _fitted(name: str, fit: Callable[[], Fitted]) -> Fitted:
