@@ -2,8 +2,8 @@
 
 from tocsin.audit.card import Card, ChecklistItem, Layers
 from tocsin.audit.findings import heading
-from tocsin.audit.groups import NOT_RECORDED
 from tocsin.dictionary.files import read_beside
+from tocsin.evaluation.reading.stays import NOT_RECORDED
 
 
 def checklist(card: Card) -> list[ChecklistItem]:

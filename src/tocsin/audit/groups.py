@@ -12,11 +12,10 @@ from tocsin.arrays import Integers
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
 from tocsin.evaluation.reading.columns import IDS, ROLES
-from tocsin.evaluation.reading.stays import GROUP_COLUMNS
+from tocsin.evaluation.reading.stays import GROUP_COLUMNS, NOT_RECORDED
 
 DEFAULT_GROUPS = ("sex", "age_band", "race", "ethnicity", "language", "insurance")
 MAX_GROUPS = 50
-NOT_RECORDED = "(not recorded)"
 EVERYONE = "everyone"
 PERIOD = "temporal_quartile"
 MIMIC_YEARS = "anchor_year_group"

@@ -6,8 +6,9 @@ from pydantic import Field
 from tocsin.audit.discrimination import GroupPerformance
 from tocsin.audit.figures import Interval, Reasons, gap
 from tocsin.audit.findings import Tested, against_the_rest, tested
-from tocsin.audit.groups import MIMIC_YEARS, NOT_RECORDED, PERIOD
+from tocsin.audit.groups import MIMIC_YEARS, PERIOD
 from tocsin.audit.measures import Measured
+from tocsin.evaluation.reading.stays import NOT_RECORDED
 
 _METRICS = ("auroc", "fnr", "fpr")
 

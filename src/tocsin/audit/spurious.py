@@ -8,10 +8,11 @@ import polars as pl
 
 from tocsin.arrays import Flags, Floats
 from tocsin.audit.figures import Record
-from tocsin.audit.groups import NOT_RECORDED, Grouping
+from tocsin.audit.groups import Grouping
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.hours import hour_of
 from tocsin.cohort.versions import final
+from tocsin.evaluation.reading.stays import NOT_RECORDED
 
 FIRST_HOURS = 24
 INVARIANT_UP_TO = 0.05

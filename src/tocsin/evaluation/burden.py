@@ -33,6 +33,12 @@ class Walk:
         hours, in_time = (column.to_numpy(writable=True) for column in self.rows.select("hour", in_time=IS_IN_TIME))
         return _count(self.starts, hours, in_time, score, thresholds, group_of.astype(np.int64), groups)
 
+    def by_patient(self, thresholds: Floats, patients: int) -> tuple[Integers, ...]:
+        """Each patient's septic stays and hours; and their false alerts and stays caught, at each threshold."""
+        owners = self.rows["patient"].gather(self.starts[:-1]).to_numpy()
+        septic, hours = (np.bincount(owners, amounts, patients) for amounts in (self.septic, np.diff(self.starts)))
+        return septic, hours, *self.count(alertable(self), thresholds, owners, patients)
+
 
 def walk_to_onset(hours: pl.DataFrame, early: bool = False) -> Walk:
     """The hours that burden counts, from a table in order of `stay` and `hour` with `onset_hour` and `onset_known`."""

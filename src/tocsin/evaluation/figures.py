@@ -46,10 +46,7 @@ def burden_statistic(walk: Walk, curve: pl.DataFrame, patients: int) -> Statisti
     widest = curve.top_k(1, by=["caught", "threshold"])["threshold"]
     thresholds = np.unique([*spaced, *widest, best["threshold"]])
 
-    owners = walk.rows["patient"].gather(walk.starts[:-1]).to_numpy()
-    false_alerts, caught = walk.count(alertable(walk), thresholds, owners, patients)
-    septic, hours = (np.bincount(owners, amount, patients) for amount in (walk.septic, np.diff(walk.starts)))
-    sums = np.column_stack([septic, hours, false_alerts, caught]).T
+    sums = np.column_stack(walk.by_patient(thresholds, patients)).T
 
     def statistic(weights: Integers) -> Floats:
         (septic,), (hours,), false_alerts, caught = np.split(sums @ weights, [1, 2, 2 + len(thresholds)])

@@ -5,11 +5,11 @@ import polars as pl
 from tocsin.cohort.outcomes import IS_COUNTED
 from tocsin.evaluation.figures import alert_figures
 from tocsin.evaluation.ranking import ranking
-from tocsin.evaluation.reading.stays import AGE_BANDS, GROUP_COLUMNS
+from tocsin.evaluation.reading.stays import AGE_BANDS, GROUP_COLUMNS, NOT_RECORDED
 from tocsin.evaluation.resampling import Row, Statistic, estimates, ratio
 from tocsin.evaluation.score_table import renumbered
 
-NOT_RECORDED, OTHERS = "(not recorded)", "(all others)"
+OTHERS = "(all others)"
 MIN_STAYS = 30
 MIN_OF_EACH_CLASS = 5
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tocsin.arrays import Floats, Integers
-from tocsin.evaluation.burden import Walk, alertable, cheapest_point, per_100_days, walk_to_onset
+from tocsin.evaluation.burden import Walk, cheapest_point, per_100_days, walk_to_onset
 from tocsin.evaluation.resampling import Row, estimates, several
 
 USUAL_BEDS = 20
@@ -21,14 +21,10 @@ def workload(hours: pl.DataFrame, walk: Walk, curve: pl.DataFrame, own: float | 
         [each for each in (*spread, best and best["threshold"], own, curve["threshold"][-1]) if each is not None]
     )
 
-    def by_patient(of: Walk) -> tuple[Integers, ...]:
-        owners = of.rows["patient"].gather(of.starts[:-1]).to_numpy()
-        septic, lengths = (np.bincount(owners, amounts, patients) for amounts in (of.septic, np.diff(of.starts)))
-        return septic, lengths, *of.count(alertable(of), thresholds, owners, patients)
-
     # With no onset to stop at, every alert of every hour is counted.
-    _, all_hours, alerts, _ = by_patient(walk_to_onset(hours.with_columns(onset_hour=pl.lit(None, pl.Float64))))
-    sums = np.column_stack([all_hours, *by_patient(walk), alerts]).T.astype(np.float32)
+    whole = walk_to_onset(hours.with_columns(onset_hour=pl.lit(None, pl.Float64)))
+    _, all_hours, alerts, _ = whole.by_patient(thresholds, patients)
+    sums = np.column_stack([all_hours, *walk.by_patient(thresholds, patients), alerts]).T.astype(np.float32)
 
     def figures(weights: Integers) -> Floats:
         all_hours, septic, walked, *by_threshold = sums @ weights.astype(np.float32)

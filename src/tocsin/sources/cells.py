@@ -69,6 +69,12 @@ def as_flag(text: pl.Series) -> pl.Series:
     return words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
 
 
+def as_years(column: str) -> pl.Expr:
+    """The number in an age such as 64, "64 y" or "> 89"; null where there is none."""
+    digits = pl.col(column).str.extract(r"(?i)^[>≥= ]*(\d+(?:[.,]\d+)?) ?(?:\+|y\w*)?$")
+    return digits.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
 def _tidy(cells: pl.Series) -> pl.Series:
     """Plain digits and minus signs, without the space or apostrophe of 1 250."""
     text = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)

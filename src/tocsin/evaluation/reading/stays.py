@@ -7,7 +7,9 @@ import polars as pl
 from tocsin.cohort.tables import GROUPS, MAX_AGE
 from tocsin.dictionary.terms import classify
 from tocsin.evaluation.reading.reference import Reference
+from tocsin.sources.cells import as_years
 
+NOT_RECORDED = "(not recorded)"
 AGE_BANDS = {"under 18": 18, "18 to 44": 45, "45 to 64": 65, "65 to 79": 80, "80 and over": MAX_AGE + 1}
 GROUP_COLUMNS = ("sex", "age_band", "race", "ethnicity", "language", "insurance", "site", "setting", "unit")
 
@@ -45,9 +47,7 @@ def describe_stays(hours: pl.DataFrame, reference: Reference | None, groups: Seq
 
 def _with_ages(stays: pl.DataFrame) -> pl.DataFrame:
     """A column of ages that are mostly no numbers holds bands already."""
-    years = (
-        stays["age"].str.extract(r"(?i)^[>≥= ]*(\d+(?:[.,]\d+)?) ?(?:\+|y\w*)?$").str.replace(",", ".").cast(pl.Float64)
-    )
+    years = stays.select(as_years("age")).to_series()
     if 2 * years.count() < stays["age"].count():
         return stays.drop("age") if "age_band" in stays else stays.rename({"age": "age_band"})
     return stays.with_columns(age=pl.when(years <= MAX_AGE).then(years))

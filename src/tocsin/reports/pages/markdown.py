@@ -44,7 +44,7 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    return _text(f"{cell.text} ({cell.aside})" if cell.aside else cell.text)
+    return _text(cell.on_one_line)
 
 
 def _row(cells: Iterable[str]) -> str:

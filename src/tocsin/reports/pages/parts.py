@@ -25,6 +25,10 @@ class Cell(NamedTuple):
     text: str
     aside: str = ""  # An interval, in smaller type.
 
+    @property
+    def on_one_line(self) -> str:
+        return f"{self.text} ({self.aside})" if self.aside else self.text
+
 
 @dataclass(frozen=True)
 class RowGroup:
@@ -100,8 +104,7 @@ class Column:
         return format(value, self.form).replace("-", "\N{MINUS SIGN}")
 
     def text(self, row: Mapping[str, Any]) -> str:
-        cell = self.cell(row)
-        return f"{cell.text} ({cell.aside})" if cell.aside else cell.text
+        return self.cell(row).on_one_line
 
 
 def rows_of(frame: pl.DataFrame, columns: Sequence[Column]) -> list[list[Cell]]:

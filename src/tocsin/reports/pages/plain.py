@@ -11,9 +11,5 @@ def show_section(section: Section) -> None:
         elif isinstance(block, Bullets):
             say(*(f"- {item}" for item in block.items))
         elif isinstance(block, Table):
-            rows = (
-                [f"{cell.text} ({cell.aside})" if cell.aside else cell.text for cell in row]
-                for group in block.groups
-                for row in group.rows
-            )
+            rows = ([cell.on_one_line for cell in row] for group in block.groups for row in group.rows)
             show_table(list(block.headers), rows, range(block.is_number.index(True), len(block.headers)))

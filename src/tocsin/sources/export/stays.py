@@ -7,6 +7,7 @@ from tocsin.cohort.outcomes import HORIZON_HOURS
 from tocsin.cohort.tables import EVENTS, MAX_AGE, TOP_CODED_AGE
 from tocsin.errors import InputError
 from tocsin.sources.assemble import LAST_NEEDED, clean_stays
+from tocsin.sources.cells import as_years
 from tocsin.sources.export.rows import Reading
 from tocsin.sources.export.versions import known_at
 from tocsin.sources.export.words import says
@@ -102,8 +103,7 @@ def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
 
 
 def _with_descriptions(stays: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    age = pl.col("age").str.extract(r"(?i)^[>≥= ]*(\d+(?:[.,]\d+)?) ?(?:\+|y\w*)?$").str.replace(",", ".")
-    years = age.cast(pl.Float64, strict=False)
+    years = as_years("age")
     top_coded = pl.col("age").str.contains("[>≥+]") & (years >= TOP_CODED_AGE - 1)
     refused = stays.filter(pl.col("age").is_not_null(), (years > MAX_AGE).fill_null(True))
     setting = pl.coalesce(pl.when(says("setting", f"in_{kind}")).then(pl.lit(kind)) for kind in _SETTINGS)
