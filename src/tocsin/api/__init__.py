@@ -11,6 +11,7 @@ from tocsin.errors import InputError
 __all__ = [
     "Demo",
     "InputError",
+    "Replay",
     "audit",
     "demo",
     "download",
@@ -20,6 +21,7 @@ __all__ = [
     "init_specification",
     "inspect",
     "label",
+    "replay",
     "review_agreement",
     "score",
     "study",
@@ -31,6 +33,7 @@ _MODULES = {
     "data": ["download", "export", "import_cohort", "inspect"],
     "demonstration": ["Demo", "demo"],
     "labelling": ["label", "review_agreement"],
+    "replaying": ["Replay", "replay"],
     "scoring": ["score", "train"],
     "studies": ["study"],
     "validation": ["evaluate"],
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
     from tocsin.api.data import download, export, import_cohort, inspect
     from tocsin.api.demonstration import Demo, demo
     from tocsin.api.labelling import label, review_agreement
+    from tocsin.api.replaying import Replay, replay
     from tocsin.api.scoring import score, train
     from tocsin.api.studies import study
     from tocsin.api.validation import evaluate

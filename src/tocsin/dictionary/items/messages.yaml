@@ -114,6 +114,7 @@ ventilation: ["1258985005", "225792"]
 classes:
   ed: [EMER, E]
   ward: [IMP, ACUTE, NONAC, OBSENC, SS, I, B]
+  icu: [ICU]  # In neither standard's list, which have no class for intensive care.
   outpatient: [AMB, HH, VR, FLD, O, R]
 
 # Encounter.hospitalization.dischargeDisposition, and PV1-36 as the US billing codes fill it.

@@ -9,6 +9,9 @@ from tocsin.wire.readings import Value, fluid_readings, is_fluid, is_volume
 from tocsin.wire.records import Drug, Name, NotUnderstood, Record
 from tocsin.wire.vocabulary import MIMIC
 
+# R4 has no element for when a dose was charted. This is the standard way to borrow R5's.
+RECORDED = "http://hl7.org/fhir/5.0/StructureDefinition/extension-MedicationAdministration.recorded"
+
 _VOID = ("cancelled", "entered-in-error", "not-done", "declined", "draft")
 _BOUNDS = "dosageInstruction.timing.repeat.boundsPeriod"
 
@@ -52,8 +55,10 @@ def dispense(resource: Resource) -> Iterator[Record]:
 def administration(resource: Resource) -> Iterator[Record]:
     category = resource.text("category.coding.code")
     dose = _drug(resource, each(resource.body, "dosage"))
+    recorded = [text(one, "valueDateTime") for one in each(resource.body, "extension") if text(one, "url") == RECORDED]
     dose = dose._replace(
         is_order=False,
+        known_at=resource.site.clock.latest(next(iter(recorded), None), "recorded"),
         void=dose.void or "not_given" in kinds_of(resource.concept("dosage.method"), "event"),
         start=resource.time("effectiveDateTime", "effectivePeriod.start"),
         stop=resource.time("effectivePeriod.end"),

@@ -144,8 +144,9 @@ def culture_report(resource: Resource) -> Iterator[Record]:
 def culture_order(resource: Resource) -> Iterator[Record]:
     is_meant = resource.text("status") != "draft" and resource.text("doNotPerform") != "True"
     if is_meant and is_culture(resource.concept("code")):
-        ordered_at = resource.time("occurrenceDateTime", "occurrencePeriod.start", "authoredOn")
-        yield _culture(resource, ())._replace(ordered_at=ordered_at)
+        when = ("occurrenceDateTime", "occurrencePeriod.start", "authoredOn")
+        is_dated = is_date_only(resource.text(*when))
+        yield _culture(resource, ())._replace(ordered_at=resource.time(*when), date_only=is_dated)
     else:
         yield NotUnderstood(resource.kind, "not an order for a culture")
 

@@ -89,6 +89,7 @@ def _dose(group: Group, order: str | None) -> Iterator[Record]:
         route=route_of(group.first("RXR").concept(1)),
         dose=rate.number,
         dose_unit=rate.unit,
+        prophylactic="prophylaxis" in kinds_of(given.concept(19), "reason") or None,
     )
     if is_fluid(dose):
         yield from fluid_readings(dose, rate)

@@ -1,0 +1,1 @@
+"""Playing a cohort into a running service, as the messages that a hospital would have sent."""
