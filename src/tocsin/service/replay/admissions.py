@@ -71,7 +71,7 @@ def _with_births(stays: pl.DataFrame) -> pl.DataFrame:
     admission is then a patient of its own.
     """
     # Readers take an impossible age as a top-coded one.
-    years = pl.when(pl.col("age_top_coded").all()).then(int(MAX_AGE) + 1).otherwise(_AGE)
+    years = pl.when(pl.col("age_top_coded").fill_null(False).all()).then(int(MAX_AGE) + 1).otherwise(_AGE)
     born = _ZERO.dt.date().dt.offset_by(pl.format("-{}y", years.over("patient_id"))).min().over("patient_id")
     next_birthday = pl.col("born").dt.offset_by(pl.format("{}y", _AGE + 1))
     is_too_old = ((next_birthday <= _ZERO.dt.date()) & (_AGE < TOP_CODED_AGE)).any().over("patient_id")
