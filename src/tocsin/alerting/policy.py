@@ -2,17 +2,41 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tocsin.arrays import Flags, Floats, Integers, compiled
+from tocsin.alerting.walk import NEVER, Hours, Memory, walk
+from tocsin.arrays import Flags, Floats
 from tocsin.cohort.grid import Grid
 
 SNOOZE_HOURS = 6
 
 _SECONDS = 3600  # In an hour.
 _STATUSES = pl.Series("status", ["low", "high", "indeterminate"])
+
+
+class Signals(NamedTuple):
+    """What the policy goes by, for each row of a grid."""
+
+    risk: Floats
+    news2: Floats
+    abstain: Flags
+    escalate: Flags | None = None  # High whatever the risk.
+
+
+class Resumption(NamedTuple):
+    """For a grid that takes up where an earlier one stopped."""
+
+    memories: Mapping[str, Memory]  # By admission.
+    now: datetime  # Hours that have not closed by then are provisional, and leave no trace.
+
+
+class Decision(NamedTuple):
+    hours: pl.DataFrame  # status, alert, ends_pause, and paused_for with paused_until in a pause.
+    memories: dict[str, Memory]  # To resume from, if a `Resumption` was given.
 
 
 @dataclass(frozen=True)
@@ -27,35 +51,60 @@ class AlertPolicy:
     def is_over(self, grid: Grid, risk: Floats) -> Flags:
         return np.asarray(risk >= self.thresholds(grid.stays["setting"])[grid.stay_of_row])
 
-    def apply(self, grid: Grid, risk: Floats, abstain: Flags, escalate: Flags | None = None) -> pl.DataFrame:
-        """`status` and `alert` for each row. An hour marked `escalate` is high whatever its risk."""
-        high = self.is_over(grid, risk)
-        if escalate is not None:
-            high |= escalate
-        high &= ~abstain
+    def apply(self, grid: Grid, signals: Signals, pauses: pl.DataFrame, resume: Resumption | None = None) -> Decision:
+        high = self.is_over(grid, signals.risk)
+        if signals.escalate is not None:
+            high |= signals.escalate
+        high &= ~signals.abstain
+
         # A transfer keeps the snooze, so an admission's hours are walked as one, by the clock.
-        stays = grid.stays.select(pl.col("admission_id").rank("dense"), pl.col("time_zero").dt.epoch("s"))
-        rows = np.flatnonzero(high)
-        admissions, zeros = (column.to_numpy().astype(np.int64)[grid.stay_of_row[rows]] for column in stays)
-        closes = zeros + grid.rows.hour[rows].astype(np.int64) * _SECONDS
-        order, alert = np.lexsort((closes, admissions)), np.zeros(len(high), np.bool_)
-        alert[rows[order]] = alerts_among(admissions[order], closes[order], self.snooze_hours * _SECONDS)
-        return pl.DataFrame({"status": _STATUSES.gather(high + 2 * abstain), "alert": alert})
+        admissions = grid.stays["admission_id"].unique(maintain_order=True)
+        admission = grid.stays["admission_id"].cast(pl.Enum(admissions)).to_physical().to_numpy()[grid.stay_of_row]
+        closes = _seconds(grid.stays["time_zero"])[grid.stay_of_row] + grid.rows.hour.astype(np.float64) * _SECONDS
+        pause = _latest_pauses(grid, closes, pauses)
+        hours = Hours(
+            admission.astype(np.int64),
+            closes,
+            high,
+            signals.abstain,
+            signals.risk.astype(np.float64),
+            np.nan_to_num(signals.news2.astype(np.float64)),
+            _seconds(pause["paused_at"]),
+            _seconds(pause["paused_until"]),
+        )
+        flags = np.zeros((3, len(grid)), np.bool_)
+
+        def walk_over(chosen: Flags, memories: Floats) -> None:
+            rows = np.flatnonzero(chosen)
+            rows = rows[np.lexsort((closes[rows], admission[rows]))]
+            flags[:, rows] = walk(Hours._make(column[rows] for column in hours), memories, self.snooze_hours * _SECONDS)
+
+        remembered: dict[str, Memory] = {}
+        if resume is None:
+            # Other hours count only as what came before a pause.
+            has_pause = admissions.is_in(pauses["admission_id"].implode()).to_numpy()
+            walk_over(high | has_pause[admission], np.tile(Memory(), (len(admissions), 1)))
+        else:
+            memories = np.array([resume.memories.get(name, Memory()) for name in admissions])
+            is_closed = closes < resume.now.replace(tzinfo=UTC).timestamp()
+            walk_over(is_closed, memories)
+            walk_over(~is_closed, memories.copy())
+            remembered = {name: Memory(*row) for name, row in zip(admissions, memories.tolist(), strict=True)}
+
+        alert, paused, ends_pause = flags
+        decided = pause.select(pl.when(pl.Series(paused)).then(pl.col("paused_for", "paused_until")))
+        status = _STATUSES.gather(high + 2 * signals.abstain)
+        return Decision(decided.with_columns(status=status, alert=alert, ends_pause=ends_pause), remembered)
 
 
-@compiled
-def snooze_step(high: bool, now: int, silent_until: int, snooze: int) -> tuple[bool, int]:
-    """Whether this hour alerts, and the last silent moment from now on. Times may be in any one unit."""
-    alert = high & (now > silent_until)
-    return alert, now + snooze if alert else silent_until
+def _seconds(times: pl.Series) -> Floats:
+    return np.asarray(np.nan_to_num(times.to_physical().to_numpy() / 1e6, nan=NEVER))
 
 
-@compiled
-def alerts_among(admissions: Integers, closes: Integers, snooze: int) -> Flags:
-    """Which of these high hours, in order of admission and time, alert."""
-    alerts, silent_until = np.zeros(len(closes), np.bool_), 0
-    for row in range(len(closes)):
-        if row == 0 or admissions[row] != admissions[row - 1]:
-            silent_until = closes[row] - 1
-        alerts[row], silent_until = snooze_step(True, closes[row], silent_until, snooze)
-    return alerts
+def _latest_pauses(grid: Grid, closes: Floats, pauses: pl.DataFrame) -> pl.DataFrame:
+    """For each row, the last of its admission's pauses to have started by its close."""
+    if pauses.is_empty():
+        return pauses.clear(len(grid))
+    rows = grid.frame("admission_id").with_columns(at=closes).with_row_index().sort("at")
+    started = pauses.with_columns(at=_seconds(pauses["paused_at"])).sort("at", "paused_until", "paused_for")
+    return rows.join_asof(started, on="at", by="admission_id", check_sortedness=False).sort("index")

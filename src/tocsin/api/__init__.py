@@ -24,6 +24,7 @@ __all__ = [
     "replay",
     "review_agreement",
     "score",
+    "serve",
     "study",
     "train",
 ]
@@ -35,6 +36,7 @@ _MODULES = {
     "labelling": ["label", "review_agreement"],
     "replaying": ["Replay", "replay"],
     "scoring": ["score", "train"],
+    "serving": ["serve"],
     "studies": ["study"],
     "validation": ["evaluate"],
 }
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
     from tocsin.api.labelling import label, review_agreement
     from tocsin.api.replaying import Replay, replay
     from tocsin.api.scoring import score, train
+    from tocsin.api.serving import serve
     from tocsin.api.studies import study
     from tocsin.api.validation import evaluate
 else:

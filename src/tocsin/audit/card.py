@@ -58,6 +58,14 @@ class Code(Record, frozen=True):
     version: str = __version__
 
 
+# The objections that a committee may overrule.
+OVERRIDABLE = _BREACHED, _UNCHECKED, _FLATTERED = (
+    "a ceiling is breached",
+    "a ceiling could not be checked",
+    "the model was trained on the audited stays",
+)
+
+
 class Card(Record, frozen=True):
     """tocsin's audit card. Each paper_ref is a section of the stratum-eval paper, whose card this generalises."""
 
@@ -117,8 +125,9 @@ class Card(Record, frozen=True):
             f"it is for {self.model_id or 'no one named model'}, not {model_id}": model_id != self.model_id,
             f"its threshold is not {threshold:g}": threshold != self.operating_threshold
             and not low < threshold <= high,
-            "a ceiling is breached": bool(self.breaches),
-            "a ceiling could not be checked": bool(self.unchecked),
+            _BREACHED: bool(self.breaches),
+            _UNCHECKED: bool(self.unchecked),
+            _FLATTERED: self.seen_in_training,
         }
         return [fault for fault, applies in faults.items() if applies]
 

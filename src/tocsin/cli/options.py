@@ -65,4 +65,10 @@ LabelLead = Annotated[
 Horizon = Annotated[
     int | None, Option(metavar="HOURS", help="How long before onset the label turns 1.", show_default="the model's")
 ]
+ScoringModel = Annotated[
+    str | None,
+    Option(help="A model folder, or boosted, composer, insight, sirs, qsofa, mews or news2.", show_default="boosted"),
+]
+DEFAULT_DB = "sqlite:///tocsin.db"
+Db = Annotated[str, Option(metavar="URL", envvar="TOCSIN_DB", help="The service's database: SQLite or PostgreSQL.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Only stays that had ended by this day, as in 2026-03-14.")]

@@ -55,12 +55,7 @@ def train(
 def score(
     data: o.Data,
     output: o.TableOutput,
-    model: Annotated[
-        str | None,
-        Option(
-            help="A model folder, or boosted, composer, insight, sirs, qsofa, mews or news2.", show_default="boosted"
-        ),
-    ] = None,
+    model: o.ScoringModel = None,
     definition: o.Definition = None,
     labels: o.Labels = None,
     horizon: o.Horizon = None,

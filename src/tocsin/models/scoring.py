@@ -1,19 +1,17 @@
-"""The one path from a shard to its rows of the score table."""
+"""From a cohort to its score table."""
 
 from functools import partial
 
-import numpy as np
 import polars as pl
 
-from tocsin.clinical.bedside import BEDSIDE_SCORES
+from tocsin.alerting.pauses import treatment_pauses
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
 from tocsin.cohort.hours import end_of
 from tocsin.cohort.outcomes import EPISODE, is_onset_known, is_positive, with_episode_hours
 from tocsin.cohort.tables import GROUPS
-from tocsin.models.abstention import UNOBSERVED, unobserved
 from tocsin.models.contract import Model
-from tocsin.models.fingerprints import fingerprints
+from tocsin.models.judgement import judge
 
 _OUTCOME = ["label", "onset_hour", "onset_known"]
 
@@ -24,23 +22,7 @@ def score_cohort(cohort: Cohort, model: Model, horizon: int) -> pl.DataFrame:
 
 def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
     grid = build_grid(shard)
-    prediction = model.predict(grid)
-    reason = pl.repeat(None, len(grid), dtype=pl.String, eager=True) if prediction.doubt is None else prediction.doubt
-    reason = reason.scatter(np.flatnonzero(unobserved(grid)), UNOBSERVED)
-    decided = model.policy.apply(grid, prediction.risk, reason.is_not_null().to_numpy(), prediction.escalate)
-    alerts = np.flatnonzero(decided["alert"].to_numpy())
-    reason = reason.scatter(alerts, pl.Series(prediction.explain(alerts), dtype=pl.String))
-
-    news2 = BEDSIDE_SCORES["news2"]
-    stays = with_episode_hours(shard).with_columns(
-        seen_in_training=fingerprints(grid).is_in(model.trained_on.implode())
-    )
-    rows = stays[grid.stay_of_row].with_columns(
-        *decided,
-        hour=grid.rows.hour,
-        risk=prediction.risk,
-        news2=news2.points(grid).select(news2.total).to_series(),
-    )
+    rows = with_episode_hours(shard)[grid.stay_of_row].hstack(judge(grid, model, treatment_pauses(shard)).hours)
     return rows.select(
         "stay_id",
         "patient_id",
@@ -48,7 +30,8 @@ def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
         "risk",
         "status",
         "alert",
-        reason.alias("reason"),
+        "reason",
+        "suppressed",
         pl.when(pl.col("septic").is_not_null()).then(is_positive(horizon)).cast(pl.Int8).alias("label"),
         "onset_hour",
         pl.when("septic").then(is_onset_known(horizon)).alias("onset_known"),
@@ -67,7 +50,7 @@ def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
 def score_table(cohort: Cohort, parts: list[pl.DataFrame]) -> pl.DataFrame:
     """The shards' rows together, without the columns for which the source has nothing."""
     table = pl.concat(parts)
-    optional = ("admitted_at", "present_on_admission", *EPISODE, "setting", *GROUPS)
+    optional = ("suppressed", "admitted_at", "present_on_admission", *EPISODE, "setting", *GROUPS)
     empty = [column for column in optional if not table[column].count()]
     if not table["label"].count():
         empty += _OUTCOME

@@ -4,7 +4,8 @@ import polars as pl
 
 from tocsin.cohort.tables import TOP_CODED_AGE
 
-AGE = pl.col("age").clip(upper_bound=TOP_CODED_AGE)
+# In completed years, which is all that most sources tell.
+AGE = pl.col("age").floor().clip(upper_bound=TOP_CODED_AGE)
 MALE = pl.col("sex").replace_strict({"female": 0, "male": 1}, default=None)
 
 # Fixed on arrival. An admission entered after arrival was not yet known, and counts as none.

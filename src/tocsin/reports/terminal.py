@@ -10,7 +10,7 @@ from tocsin.errors import printable
 
 
 def say(*lines: str) -> None:
-    print(printable("\n".join(lines)))
+    print(printable("\n".join(lines)), flush=True)
 
 
 def show_table(headers: list[str], rows: Iterable[Iterable[object]], numbers: range) -> None:

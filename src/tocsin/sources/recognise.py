@@ -9,6 +9,7 @@ from tocsin.cohort import Cohort
 from tocsin.cohort.storage import MANIFEST, open_cohort
 from tocsin.errors import InputError
 from tocsin.sources.export.reader import read_export
+from tocsin.sources.service_database import is_database, read_database
 from tocsin.sources.settings import ReadSettings
 
 # Each of these modules has `read(path, settings)`, which gives None if the path is not in its format. They are
@@ -32,6 +33,9 @@ def read_source(data: Any, settings: ReadSettings) -> Cohort:
         return data
     if not isinstance(data, str | Path):
         return read_export(data, settings)
+
+    if is_database(data):
+        return read_database(data, settings)
 
     path = Path(data)
     if not path.exists():

@@ -24,6 +24,26 @@ class Patient(NamedTuple):
     language: str | None = None
 
 
+class Person(NamedTuple):
+    """How staff know a patient. Only the ward board has a use for it."""
+
+    patient: str
+    name: str | None
+    record_number: str | None
+    known_at: datetime | None = None
+
+
+class Bed(NamedTuple):
+    """Where the patient is now. This too is only for the ward board."""
+
+    patient: str
+    encounter: str | None
+    bed: str | None
+    bed_key: str | None = None
+    is_hearsay: bool = False  # From a result or an order, which may name the bed of some hours ago.
+    known_at: datetime | None = None
+
+
 class SameAs(NamedTuple):
     """`alias` is another key of the encounter or, if there is none, of the patient."""
 
@@ -160,8 +180,25 @@ class NotUnderstood(NamedTuple):
     malformed: bool = False  # The sender is at fault, as opposed to sending something that is of no use here.
 
 
-Record = Patient | SameAs | StayChange | Reading | Drug | Culture | Specimen | Diagnosis | Name | NotUnderstood
+Record = (
+    Patient
+    | Person
+    | Bed
+    | SameAs
+    | StayChange
+    | Reading
+    | Drug
+    | Culture
+    | Specimen
+    | Diagnosis
+    | Name
+    | NotUnderstood
+)
 
 
 class MalformedError(ValueError):
     """Raised within a resource or message, and reported as `NotUnderstood`. It never quotes a value."""
+
+
+def full_name(family: str | None, given: str | None) -> str | None:
+    return ", ".join(filter(None, [family, given])) or None

@@ -135,7 +135,9 @@ def _by_time(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
 def _without_strays(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     """An admission that was never closed loses the rows that come after a long silence."""
     rows = rows.join(spans.drop("patient_id"), on="admission_id", how="left").sort("time", nulls_last=True)
-    since = _TIME - pl.max_horizontal(_TIME.shift(), "opens")
+    # A feed may begin weeks into a stay, so the first row that names its encounter is believed.
+    is_believed = _TIME.shift().is_null() & ~pl.col("placed_by_time")
+    since = pl.when(~is_believed).then(_TIME - pl.max_horizontal(_TIME.shift(), "opens"))
     is_over = (since > SILENCE).fill_null(False).cum_max().over("admission_id") & pl.col("closes").is_null()
     is_stray = (_TIME.is_not_null() & is_over) | (_TIME - pl.col("opens") > _LONGEST).fill_null(False)
     kept = [pl.when(~is_stray | _ADMISSION.is_null()).then(name).alias(name) for name in _NAMED]

@@ -1,27 +1,31 @@
 """Files of messages become a cohort."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from tocsin.cohort import Cohort, Provenance
+from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.errors import InputError
 from tocsin.progress import track
+from tocsin.sources.assemble import Loss, assemble
+from tocsin.sources.export.names import Names
 from tocsin.sources.export.user_map import read_map
 from tocsin.sources.messages import fhir, hl7v2
 from tocsin.sources.messages.admissions import SILENCE
 from tocsin.sources.messages.files import FHIR, HL7
-from tocsin.sources.messages.identities import identify
+from tocsin.sources.messages.identities import Identities, identify
 from tocsin.sources.messages.local_codes import local_meanings
-from tocsin.sources.messages.shards import read_shard
-from tocsin.sources.messages.spool import Spool
+from tocsin.sources.messages.shards import settle
+from tocsin.sources.messages.spool import Spool, batches_of
 from tocsin.sources.settings import ReadSettings
 from tocsin.wire.clock import Clock
 from tocsin.wire.readings import Site
-from tocsin.wire.records import Culture, Diagnosis, Drug, NotUnderstood, Reading, Record
+from tocsin.wire.records import Culture, Diagnosis, Drug, Name, NotUnderstood, Reading, Record
 
 _PARSERS = {FHIR: fhir.records_in, HL7: hl7v2.records_in}
 _KNOWN_AT = {
@@ -40,32 +44,46 @@ def read_files(path: Path, files: dict[Path, str | None], settings: ReadSettings
     names = read_map(settings.map)
     local_codes = partial(local_meanings, names) if settings.map else None
     site = Site(Clock(ZoneInfo(settings.timezone) if settings.timezone else None), local_codes)
-    spool = Spool(_records(files, site))
+    unread: Counter[tuple[str, str]] = Counter()
+    spool = Spool(batches_of(_records(files, site), unread))
     if site.clock.saw_zoned and site.clock.saw_unzoned:
         raise InputError(
             f"{path}: some times have a zone and some have none. Say where those are from with --timezone."
-        )
-    identities = identify(spool, str(path))
-    shards = spool.split(identities.owners) if spool.sizes else 0
-    loaders = [partial(read_shard, spool, identities, names, shard, str(path)) for shard in range(shards)]
-    if not any(load().stays.height for load in loaders):
-        largest = sorted(spool.losses, key=lambda loss: -loss[2])[:_MAX_NAMED]
-        causes = "; ".join(f"{count:,} of {what} ({reason})" for what, reason, count in largest)
-        raise InputError(
-            f"{path}: holds no stay, which takes an encounter with a start, or a known measurement with a patient and "
-            f"a time.{f' Left out: {causes}.' if causes else ''}"
         )
     formats = sorted(set(filter(None, files.values())))
     provenance = Provenance(
         source=" and ".join(formats),
         name=path.resolve().name,
         clock="utc" if site.clock.saw_zoned or settings.timezone else "as written",
-        notes=(*(_KNOWN_AT[name] for name in formats), *_notes(spool)),
-        missing={
-            what: holder for what, (kind, holder) in _HOLDERS.items() if spool.scan(kind).head(1).collect().is_empty()
-        },
+        notes=tuple(_KNOWN_AT[name] for name in formats),
     )
-    return Cohort(provenance, loaders)
+    return cohort_of(spool, unread, names, provenance, str(path))
+
+
+def cohort_of(
+    spool: Spool, unread: Mapping[tuple[str, str], int], names: Names, provenance: Provenance, name: str
+) -> Cohort:
+    losses = sorted((what, reason, count) for (what, reason), count in unread.items())
+    identities = identify(spool.scan, spool.sizes, name)
+    shards = spool.split(identities.owners) if spool.sizes else 0
+    # The first shard carries the whole source's account.
+    loaders = [partial(_shard, spool, identities, names, n, name, [] if n else losses) for n in range(shards)]
+    if not any(load().stays.height for load in loaders):
+        largest = sorted(losses, key=lambda loss: -loss[2])[:_MAX_NAMED]
+        causes = "; ".join(f"{count:,} of {what} ({reason})" for what, reason, count in largest)
+        raise InputError(
+            f"{name}: holds no stay, which takes an encounter with a start, or a known measurement with a patient and "
+            f"a time.{f' Left out: {causes}.' if causes else ''}"
+        )
+    missing = {
+        what: holder for what, (kind, holder) in _HOLDERS.items() if spool.scan(kind).head(1).collect().is_empty()
+    }
+    return Cohort(replace(provenance, notes=(*provenance.notes, *_notes(spool)), missing=missing), loaders)
+
+
+def _shard(spool: Spool, identities: Identities, names: Names, number: int, name: str, unread: list[Loss]) -> Shard:
+    settled = settle(partial(spool.read, shard=number), spool.scan(Name), identities, names)
+    return assemble(name, *settled._replace(losses=unread + settled.losses))
 
 
 def _records(files: dict[Path, str | None], site: Site) -> Iterator[Record]:

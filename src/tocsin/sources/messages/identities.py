@@ -1,11 +1,11 @@
 """Who is who, across the whole source: merged records, other identifiers, and visit numbers that are not unique."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
 from tocsin.errors import InputError
-from tocsin.sources.messages.spool import Spool
 from tocsin.wire.records import Patient, Reading, SameAs, StayChange
 
 
@@ -16,11 +16,12 @@ class Identities:
     taken_ids: pl.Series  # Patient ids that are also the key of an encounter.
 
 
-def identify(spool: Spool, name: str) -> Identities:
-    patients = spool.scan(Patient)
+def identify(scan: Callable[[type], pl.LazyFrame], patient_keys: Iterable[str], name: str) -> Identities:
+    """`scan` gives the records of a kind."""
+    patients = scan(Patient)
     _refuse_clashes(patients, name)
-    keys = pl.Series("patient", list(spool.sizes), pl.String)
-    links = spool.scan(SameAs).filter(pl.col("encounter").is_null(), pl.col("alias") != pl.col("patient"))
+    keys = pl.Series("patient", list(patient_keys), pl.String)
+    links = scan(SameAs).filter(pl.col("encounter").is_null(), pl.col("alias") != pl.col("patient"))
     # An identifier that two patients have, such as a made-up insurance number, says nothing.
     usable = pl.col("merged") | (
         pl.col("alias").is_in(keys.implode()) & (pl.col("patient").n_unique().over("alias") == 1)
@@ -32,7 +33,7 @@ def identify(spool: Spool, name: str) -> Identities:
         patient_id=pl.Series([shown.get(key, key) for key in survivors], dtype=pl.String)
     )
 
-    used = pl.concat(spool.scan(kind).select("patient", "encounter").drop_nulls() for kind in (StayChange, Reading))
+    used = pl.concat(scan(kind).select("patient", "encounter").drop_nulls() for kind in (StayChange, Reading))
     users = used.unique().collect(engine="streaming").join(owners, on="patient")
     counts = users.group_by("encounter").agg(pl.col("patient_id").n_unique())
     return Identities(

@@ -19,7 +19,7 @@ def without(rows: pl.DataFrame, unwanted: pl.Expr, what: str, reason: str, losse
 
 
 def settle_readings(readings: pl.DataFrame, specimens: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
-    readings = _from_blood(readings, specimens, losses)
+    readings = from_blood(readings, specimens, losses)
     readings = _spread_retractions(_adopt(readings))
     anonymous = readings.filter(pl.col("source_id").is_null())
     distinct = anonymous.sort("known_at", "encounter").unique(["patient_id", "variable", *_CONTENT], keep="first")
@@ -27,7 +27,7 @@ def settle_readings(readings: pl.DataFrame, specimens: pl.DataFrame, losses: lis
     return pl.concat([distinct, _versions(readings.drop_nulls("source_id"), losses)])
 
 
-def _from_blood(readings: pl.DataFrame, specimens: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
+def from_blood(readings: pl.DataFrame, specimens: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
     readings = readings.join(
         specimens.select("patient_id", "specimen_key", "kind"), on=["patient_id", "specimen_key"], how="left"
     )
@@ -69,6 +69,9 @@ def _versions(readings: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
         pl.col("time").fill_null(pl.col("time").max().over(_RESULT)),
     ).with_columns(known_at=pl.max_horizontal("known_at", "time"))
     readings = readings.sort(*_RESULT, pl.max_horizontal("known_at", "updated_at"), "status", *_CONTENT, "encounter")
+    # Where `known_at` is the time of receipt, an old version can arrive after the one that replaced it.
+    rank = pl.col("updated_at").dt.epoch("us") * len(Status) + pl.col("status")
+    readings = without(readings, rank < rank.cum_max().over(_RESULT), "measurements", "already replaced", losses)
     is_later = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in _RESULT).fill_null(False)
     # Versions are told apart within an admission, so all must name the same encounter.
     readings = readings.with_columns(pl.col("encounter").drop_nulls().last().over(_RESULT))

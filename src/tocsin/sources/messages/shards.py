@@ -1,16 +1,18 @@
 """One shard's records become its stays, events, drugs, cultures and diagnoses."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import polars as pl
 
-from tocsin.cohort import Shard
 from tocsin.cohort.tables import MAX_AGE, TOP_CODED_AGE
-from tocsin.sources.assemble import Loss, assemble
+from tocsin.sources.assemble import Loss
 from tocsin.sources.export.names import Names
 from tocsin.sources.messages.admissions import admit
 from tocsin.sources.messages.identities import Identities
 from tocsin.sources.messages.local_codes import map_drugs
+from tocsin.sources.messages.names import names_of
 from tocsin.sources.messages.results import settle_readings
-from tocsin.sources.messages.spool import Spool
 from tocsin.sources.messages.treatments import settle_cultures, settle_diagnoses, settle_drugs
 from tocsin.wire.records import Culture, Diagnosis, Drug, Patient, Reading, SameAs, Specimen, StayChange
 
@@ -18,11 +20,23 @@ _PATIENT = pl.col("patient_id")
 _DEMOGRAPHICS = ["sex", "race", "ethnicity", "language"]
 
 
-def read_shard(spool: Spool, identities: Identities, names: Names, shard: int, name: str) -> Shard:
-    losses: list[Loss] = [] if shard else spool.losses
+class Settled(NamedTuple):
+    """As `assemble` takes them."""
+
+    stays: pl.DataFrame
+    readings: pl.DataFrame
+    drugs: pl.DataFrame
+    cultures: pl.DataFrame
+    diagnoses: pl.DataFrame
+    losses: list[Loss]
+
+
+def settle(read: Callable[[type], pl.DataFrame], listed: pl.LazyFrame, identities: Identities, names: Names) -> Settled:
+    """`read` gives the shard's records of a kind, and `listed` has every `Name`."""
+    losses: list[Loss] = []
 
     def owned(kind: type) -> pl.DataFrame:
-        return spool.read(kind, shard).join(identities.owners, on="patient")
+        return read(kind).join(identities.owners, on="patient")
 
     aliases = _encounter_aliases(owned(SameAs))
 
@@ -44,15 +58,15 @@ def read_shard(spool: Spool, identities: Identities, names: Names, shard: int, n
     )
     tables = [
         settle_readings(load(Reading), specimens, losses),
-        map_drugs(settle_drugs(load(Drug), spool, losses), names, losses),
+        map_drugs(settle_drugs(load(Drug), listed, losses), names, losses),
         settle_cultures(load(Culture), specimens),
         settle_diagnoses(load(Diagnosis), losses),
     ]
     changes = load(StayChange)
-    changes = changes.join(spool.names(changes["unit_key"]), left_on="unit_key", right_on="key", how="left")
+    changes = changes.join(names_of(changes["unit_key"], listed), left_on="unit_key", right_on="key", how="left")
     stays, tables = _admit_all(tables, changes.with_columns(unit=pl.coalesce("named", "unit")), losses)
     readings, drugs, cultures, diagnoses = tables
-    return assemble(name, _with_patients(stays, owned(Patient)), readings, drugs, cultures, diagnoses, losses)
+    return Settled(_with_patients(stays, owned(Patient)), readings, drugs, cultures, diagnoses, losses)
 
 
 def _encounter_aliases(links: pl.DataFrame) -> pl.DataFrame:

@@ -1,72 +1,60 @@
 """A stream of records, written to disk in batches and then split by patient, so that memory stays bounded."""
 
 import tempfile
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from datetime import datetime
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
 
 import polars as pl
 import pyarrow.parquet as pq
 
-from tocsin.cohort.tables import TIME
-from tocsin.sources.assemble import Loss
 from tocsin.sources.staging import Staged
-from tocsin.wire.records import Name, NotUnderstood, Record
+from tocsin.wire.frames import SCHEMAS, frame_of
+from tocsin.wire.records import Bed, Name, NotUnderstood, Person, Record
 
 BATCH_ROWS = 50_000
 RECORDS_PER_SHARD = 100_000
 
 # Past this, the codes are ids or damage, and no longer a list that anyone would map.
-_MAX_LISTED = 20_000
+MAX_LISTED = 20_000
 
-_TYPES: dict[type, Any] = {str: pl.String, float: pl.Float64, int: pl.Int64, bool: pl.Boolean, datetime: TIME}
+# A cohort has no use for names and beds, so they are never written.
+_SCHEMAS = {kind: schema for kind, schema in SCHEMAS.items() if kind not in (Person, Bed)}
+
+Batch = tuple[type, pl.DataFrame]
 
 
-def _schema(kind: type) -> pl.Schema:
-    return pl.Schema({name: _TYPES[(*get_args(hint), hint)[0]] for name, hint in get_type_hints(kind).items()})
-
-
-_SCHEMAS = {kind: _schema(kind) for kind in get_args(Record) if kind is not NotUnderstood}
+def batches_of(records: Iterable[Record], unread: Counter[tuple[str, str]]) -> Iterator[Batch]:
+    """What was not understood is counted in `unread`, by what it was and why."""
+    waiting: dict[type, list[Record]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, NotUnderstood):
+            is_listed = record[:2] in unread or len(unread) < MAX_LISTED
+            unread[record.what if is_listed else "others", record.reason] += 1
+            continue
+        waiting[kind := type(record)].append(record)
+        if len(waiting[kind]) >= BATCH_ROWS:
+            yield kind, frame_of(kind, waiting.pop(kind))
+    yield from ((kind, frame_of(kind, rest)) for kind, rest in waiting.items())
 
 
 class Spool:
     """The files are removed once nothing refers to this any more."""
 
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, batches: Iterable[Batch]) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="tocsin-")
         self.sizes: Counter[str] = Counter()  # Records for each patient key.
-        self._unread: Counter[NotUnderstood] = Counter()
-        batches: dict[type, list[Record]] = {kind: [] for kind in _SCHEMAS}
         with ExitStack() as stack:
             writers = {
                 kind: stack.enter_context(pq.ParquetWriter(self._path(kind), schema.to_frame().to_arrow().schema))
                 for kind, schema in _SCHEMAS.items()
             }
-
-            def flush(kind: type) -> None:
-                rows = pl.DataFrame(list(map(tuple, batches[kind])), _SCHEMAS[kind], orient="row")
-                writers[kind].write_table(rows.to_arrow())
-                if kind is not Name:
+            for kind, rows in batches:
+                if kind in writers:
+                    writers[kind].write_table(rows.to_arrow())
+                if kind in writers and kind is not Name:
                     self.sizes.update(dict(rows["patient"].value_counts().iter_rows()))
-                batches[kind].clear()
-
-            for record in records:
-                if isinstance(record, NotUnderstood):
-                    is_listed = record in self._unread or len(self._unread) < _MAX_LISTED
-                    self._unread[record if is_listed else record._replace(what="others")] += 1
-                    continue
-                batches[type(record)].append(record)
-                if len(batches[type(record)]) >= BATCH_ROWS:
-                    flush(type(record))
-            for kind in batches:
-                flush(kind)
-
-    @property
-    def losses(self) -> list[Loss]:
-        return sorted((what, reason, count) for (what, reason, _), count in self._unread.items())
 
     def scan(self, kind: type) -> pl.LazyFrame:
         return pl.scan_parquet(self._path(kind), glob=False)
@@ -90,17 +78,6 @@ class Spool:
 
     def read(self, kind: type, shard: int) -> pl.DataFrame:
         return self._staged.read(kind.__name__, shard).cast(_SCHEMAS[kind])
-
-    def names(self, keys: pl.Series) -> pl.DataFrame:
-        """Each `key` that has a name, with that name as `named`. A mixture is named by its ingredients."""
-
-        def listed(wanted: pl.Series) -> pl.DataFrame:
-            return self.scan(Name).filter(pl.col("key").is_in(wanted.drop_nulls().unique().implode())).collect()
-
-        own = listed(keys)
-        parts = listed(own["ingredient_key"]).select(ingredient_key="key", part="name")
-        names = own.join(parts, on="ingredient_key", how="left").select("key", named=pl.coalesce("name", "part"))
-        return names.drop_nulls().group_by("key").agg(pl.col("named").unique().sort().str.join(" + "))
 
     def _path(self, kind: type) -> Path:
         return Path(self._folder.name, f"{kind.__name__}.parquet")

@@ -3,8 +3,8 @@
 import polars as pl
 
 from tocsin.sources.assemble import Loss
+from tocsin.sources.messages.names import names_of
 from tocsin.sources.messages.results import without
-from tocsin.sources.messages.spool import Spool
 
 _SOURCE = ["patient_id", "source_id"]
 
@@ -19,10 +19,10 @@ def _combined(rows: pl.DataFrame, order: list[str], **otherwise: pl.Expr) -> pl.
     )
 
 
-def settle_drugs(drugs: pl.DataFrame, spool: Spool, losses: list[Loss]) -> pl.DataFrame:
+def settle_drugs(drugs: pl.DataFrame, listed: pl.LazyFrame, losses: list[Loss]) -> pl.DataFrame:
     # A change to a running order does not move its start.
     drugs = _combined(drugs, ["updated_at", "void"], known_at=pl.col("known_at").min(), start=pl.col("start").min())
-    drugs = drugs.join(spool.names(drugs["name_key"]), left_on="name_key", right_on="key", how="left")
+    drugs = drugs.join(names_of(drugs["name_key"], listed), left_on="name_key", right_on="key", how="left")
     drugs = drugs.with_columns(worded=pl.coalesce("named", "name"))
     orders = drugs.filter("is_order").select(
         "patient_id", order="source_id", ordered="worded", by="route", against="prophylactic"

@@ -6,18 +6,22 @@ from tocsin.wire.clock import birth_date
 from tocsin.wire.codes import CODES, disposition_of, kind_of, listed_under, name_of
 from tocsin.wire.fhir.elements import Resource, each, identifier_key, text
 from tocsin.wire.records import (
+    Bed,
     Diagnosis,
     MalformedError,
     Name,
     NotUnderstood,
     Patient,
+    Person,
     Record,
     SameAs,
     StayChange,
     Step,
+    full_name,
 )
 
 _ROOM_OR_BED = ("ro", "bd")
+_NAME_USES: dict[str | None, int] = {"official": 0, "old": 2, "maiden": 2, "nickname": 2}
 
 
 def patient(resource: Resource) -> Iterator[Record]:
@@ -36,6 +40,7 @@ def patient(resource: Resource) -> Iterator[Record]:
         ethnicity=_us_core(resource, "ethnicity"),
         language=resource.text("communication.language.coding.code", "communication.language.text"),
     )
+    yield Person(key, _name(resource), _record_number(resource), known_at)
     yield from (SameAs(key, None, alias) for alias in _identifiers(resource))
     for link in each(resource.body, "link"):
         other, kind = resource.id_at("other", "Patient", link), text(link, "type")
@@ -74,6 +79,7 @@ def encounter(resource: Resource) -> Iterator[Record]:
                 unit=text(place, "location.display"),
                 unit_key=resource.key_at("location", "Location", place),
             )
+    yield _bed(resource, admit)
     if end := resource.latest("period.end"):
         disposition = disposition_of(resource.concept("hospitalization.dischargeDisposition"))
         yield admit._replace(step=Step.DISCHARGE, time=end, disposition=disposition)
@@ -85,6 +91,8 @@ def location(resource: Resource) -> Iterator[Record]:
     whole = resource.key_at("partOf", "Location") if is_small else None
     name = None if is_small else resource.text("name") or name_of(resource.concept("type"))
     yield Name(f"Location/{_own_key(resource)}", name, whole)
+    if is_small:
+        yield Name(f"Bed/{_own_key(resource)}", resource.text("name"))
 
 
 def condition(resource: Resource) -> Iterator[Record]:
@@ -96,6 +104,34 @@ def condition(resource: Resource) -> Iterator[Record]:
         yield Diagnosis(resource.patient, resource.encounter, time, system, code, resource.key, void)
     if not usable:
         yield NotUnderstood("Condition", "no ICD or SNOMED CT code")
+
+
+def _name(resource: Resource) -> str | None:
+    names = sorted(each(resource.body, "name"), key=lambda name: _NAME_USES.get(text(name, "use"), 1))
+    for name in names[:1]:
+        given = " ".join(word for word in each(name, "given")[:5] if isinstance(word, str))
+        return full_name(text(name, "family"), text({"given": given}, "given")) or text(name, "text")
+    return None
+
+
+def _record_number(resource: Resource) -> str | None:
+    """Never another identifier, which may be a social security number."""
+    marked = [one for one in each(resource.body, "identifier") if "MR" in each(one, "type.coding.code")]
+    return next((text(one, "value") for one in marked if text(one, "use") != "old"), None)
+
+
+def _bed(resource: Resource, admit: StayChange) -> Bed:
+    """Of the places that the patient has not left, the last bed; else the last room; else the last of any kind."""
+    places = [
+        place
+        for place in each(resource.body, "location")
+        if text(place, "status") in (None, "active") and not text(place, "period.end")
+    ]
+    places.sort(key=lambda place: {"bd": 2, "ro": 1}.get(text(place, "physicalType.coding.code") or "", 0))
+    place = places[-1] if places else {}
+    name = text(place, "location.display") if text(place, "physicalType.coding.code") in _ROOM_OR_BED else None
+    key = resource.id_at("location", "Location", place)
+    return Bed(admit.patient, admit.encounter, name, key and f"Bed/{key}", known_at=admit.known_at)
 
 
 def _identifiers(resource: Resource) -> list[str]:

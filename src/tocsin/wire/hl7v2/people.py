@@ -6,7 +6,19 @@ from dataclasses import replace
 from tocsin.wire.clock import birth_date
 from tocsin.wire.codes import disposition_of, kind_of, listed_under, name_of
 from tocsin.wire.hl7v2.segments import Group, Segment
-from tocsin.wire.records import Diagnosis, MalformedError, NotUnderstood, Patient, Record, SameAs, StayChange, Step
+from tocsin.wire.records import (
+    Bed,
+    Diagnosis,
+    MalformedError,
+    NotUnderstood,
+    Patient,
+    Person,
+    Record,
+    SameAs,
+    StayChange,
+    Step,
+    full_name,
+)
 
 _STEPS = {
     **dict.fromkeys(["A01", "A02", "A04", "A06", "A07"], Step.MOVE),
@@ -52,6 +64,7 @@ def patient(group: Group, event: str) -> Iterator[Record]:
         ethnicity=name_of(pid.concept(22)),
         language=pid.text(15),
     )
+    yield Person(group.patient, full_name(pid.text(5), pid.text(5, 2)), group.patient, group.sent_at)
     # Laboratories often know only the account number.
     if (account := pid.text(18)) and account != group.encounter:
         yield SameAs(group.patient, group.encounter, account)
@@ -89,6 +102,9 @@ def stay_changes(group: Group, event: str) -> Iterator[Record]:
         time=admitted_at or (occurred_at if event in _ARRIVALS else None),
         unit=visit.text(6) if event == "A02" else here.unit,
     )
+    if visit.text(3):
+        bed = "-".join(filter(None, [visit.text(3, 2), visit.text(3, 3)])) or None
+        yield Bed(group.patient, group.encounter, bed, is_hearsay=not event, known_at=group.sent_at)
     if step == Step.DISCHARGE or (event == "A08" and left_at):
         disposition = disposition_of(visit.concept(36))
         yield here._replace(step=Step.DISCHARGE, time=left_at or occurred_at, disposition=disposition)

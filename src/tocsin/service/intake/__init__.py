@@ -1,0 +1,1 @@
+"""From a message on the wire to committed records."""

@@ -1,0 +1,17 @@
+"""The web application."""
+
+from fastapi import FastAPI
+
+from tocsin.service.core import Service
+from tocsin.service.options import Options
+from tocsin.service.web import feed, health, stays
+
+
+def make_app(service: Service, options: Options) -> FastAPI:
+    # FastAPI's own pages of documentation would load scripts from another host.
+    app = FastAPI(title="tocsin", docs_url=None, redoc_url=None, openapi_url=None)
+    app.state.service, app.state.options = service, options
+    app.include_router(feed.router)
+    app.include_router(health.router)
+    app.include_router(stays.router)
+    return app

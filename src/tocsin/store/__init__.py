@@ -1,0 +1,1 @@
+"""The service's database: its tables, their migrations, and what the batch commands read back from it."""
