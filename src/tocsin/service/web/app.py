@@ -1,10 +1,12 @@
 """The web application."""
 
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 
 from tocsin.service.core import Service
 from tocsin.service.options import Options
 from tocsin.service.web import feed, health, stays
+from tocsin.service.web.pages import STATIC
 
 
 def make_app(service: Service, options: Options) -> FastAPI:
@@ -14,4 +16,5 @@ def make_app(service: Service, options: Options) -> FastAPI:
     app.include_router(feed.router)
     app.include_router(health.router)
     app.include_router(stays.router)
+    app.mount("/static", StaticFiles(directory=STATIC))
     return app
