@@ -18,6 +18,7 @@ from tocsin.models import Model
 from tocsin.service.clock import ServiceClock
 from tocsin.service.core import Service
 from tocsin.service.failures import log_failure
+from tocsin.service.intake.mllp import MllpPort
 from tocsin.service.options import Options
 from tocsin.service.web.app import make_app
 from tocsin.sources.export.names import Names
@@ -77,6 +78,8 @@ async def _serve(
 ) -> None:
     # Each runs until it is cancelled.
     jobs: list[Coroutine[Any, Any, None]] = []
+    if mllp:
+        jobs.append(MllpPort(running.service, running.options, tls).run(mllp))
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job) for job in jobs]

@@ -9,6 +9,7 @@ import httpx
 from tocsin.errors import InputError
 from tocsin.service.replay.stream import Format, Message
 from tocsin.wire.fhir.elements import text
+from tocsin.wire.hl7v2.framing import END, framed
 from tocsin.wire.hl7v2.segments import Segment, parse
 from tocsin.wire.hl7v2.writing import hl7_messages
 from tocsin.wire.records import MalformedError
@@ -98,9 +99,9 @@ class Mllp:
 
     def _exchange(self, payload: str) -> Segment:
         """The MSA of the acknowledgement. The hl7 library's client has no TLS, and reads only its first packet."""
-        self._socket.sendall(b"\x0b" + payload.encode() + b"\x1c\r")
+        self._socket.sendall(framed(payload.encode()))
         received = b""
-        while not received.endswith(b"\x1c\r") and len(received) < _MAX_ACKNOWLEDGEMENT_BYTES:
+        while not received.endswith(END) and len(received) < _MAX_ACKNOWLEDGEMENT_BYTES:
             if not (more := self._socket.recv(4096)):
                 raise ConnectionError("the connection was closed")
             received += more
