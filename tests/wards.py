@@ -33,6 +33,7 @@ CODES = {
     "spo2": ("59408-5", "%"),
     "lactate": ("2524-7", "mmol/L"),
     "wbc": ("6690-2", "10*3/uL"),
+    "platelets": ("777-3", "10*3/uL"),
 }
 WELL = {"heart_rate": 72, "resp_rate": 14, "temperature": 36.8, "sbp": 124, "dbp": 74, "spo2": 98}
 ILL = {"heart_rate": 116, "resp_rate": 23, "temperature": 38.6, "sbp": 104, "dbp": 60, "spo2": 96}
@@ -90,6 +91,7 @@ def treatment(time, key="p1"):
     culture = {"coding": [{"system": "http://loinc.org", "code": "600-7", "display": "Blood culture"}]}
     order = {"status": "active", "intent": "order", "authoredOn": iso(time), **about}
     drug = {"medicationCodeableConcept": {"text": "Ceftriaxone"}, "dosageInstruction": [{"route": {"text": "IV"}}]}
+    drug["dispenseRequest"] = {"validityPeriod": {"end": iso(time + timedelta(days=4))}}
     return [
         {"resourceType": "ServiceRequest", "id": f"c{next(_numbers)}", "code": culture, **order},
         {"resourceType": "MedicationRequest", "id": f"m{next(_numbers)}", **drug, **order},

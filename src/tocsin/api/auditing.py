@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack, get_args
 
 from tocsin.api.arguments import Data, Location, check_apart, check_choice
-from tocsin.api.score_input import score_options
+from tocsin.api.score_input import score_options, unpack_service
 from tocsin.audit.card import CARD, Card
 from tocsin.audit.cases import Unit
 from tocsin.audit.model_label import ModelLabel, label_of
@@ -20,6 +20,7 @@ from tocsin.errors import InputError
 from tocsin.models import Model, load_model
 from tocsin.outputs import check_replaceable, write_text
 from tocsin.sources import ReadOptions
+from tocsin.sources.service_database import file_name
 
 
 def init_specification(path: Location) -> None:
@@ -60,10 +61,12 @@ def audit(
         ModelLabel() if model is None else label_of(load_model(model) if isinstance(model, str | Path) else model)
     )
 
+    source = _source(cohort if scores is None else scores)
+    scores, cohort = unpack_service(scores, cohort)
     options = score_options(
         labels=labels, cohort=cohort, definition=definition, columns=columns, groups=terms.groups or (), reading=reading
     )
-    evidence = read_evidence(scores, label_lead, options, _source(cohort if scores is None else scores))
+    evidence = read_evidence(scores, label_lead, options, source)
     if model is not None and not evidence.has_scores:
         raise InputError(
             "--model describes the model that made the scores, and there are none. Run tocsin score first."
@@ -81,6 +84,6 @@ def _source(data: Data) -> Source:
         return Source()
     path = Path(data)
     if not path.is_file():
-        return Source(name=path.resolve().name)
+        return Source(name=file_name(data))
     with path.open("rb") as file:
         return Source(name=path.name, file_sha256=hashlib.file_digest(file, "sha256").hexdigest())

@@ -18,6 +18,7 @@ from tocsin.cohort.versions import events_by_stay
 from tocsin.errors import InputError
 from tocsin.outputs import replacing_file, write_table
 from tocsin.sources import ReadOptions
+from tocsin.sources.service_database import is_database, scores_in
 
 
 def download(name: str, output: Location | None = None, *, base_url: str | None = None) -> Path:
@@ -55,7 +56,7 @@ def import_cohort(data: Data, output: Location, **reading: Unpack[ReadOptions]) 
 
 def export(
     data: Data,
-    as_: Literal["events", "hourly", "sofa", "meds"] = "hourly",
+    as_: Literal["events", "hourly", "sofa", "meds", "scores"] = "hourly",
     output: Location | None = None,
     *,
     sofa_rules: Literal["tocsin", "mimic-code"] = "tocsin",
@@ -63,19 +64,25 @@ def export(
 ) -> pl.DataFrame:
     """The clean events, the hourly table with bedside scores, or SOFA as labels see it.
 
-    "meds" writes a MEDS data set to the folder `output`, and returns its code metadata.
+    "meds" writes a MEDS data set to the folder `output`, and returns its code metadata. "scores" is for the
+    service's database, and gives the scores that it recorded.
     """
     check_choice("--sofa-rules", sofa_rules, RULE_SETS)
     sofa = partial(sofa_in_hindsight, rules=RULE_SETS[sofa_rules], hours_before=0, hours_after=0)
     tables: dict[str, Callable[[Shard], pl.DataFrame]] = {"events": _events, "hourly": hourly_table, "sofa": sofa}
-    check_choice("--as", as_, [*tables, "meds"])
+    check_choice("--as", as_, [*tables, "meds", "scores"])
     if sofa_rules != "tocsin" and as_ != "sofa":
         raise InputError("--sofa-rules applies only to --as sofa.")
     if as_ == "meds":
         return _export_meds(data, output, reading)
     check_table_output(output, data)
+    if as_ == "scores" and not is_database(data):
+        raise InputError("--as scores is for the service's database. For other data, use tocsin score.")
     cohort = read(data, reading)
-    table = cohort.with_zone(pl.concat(map_reporting_losses(cohort, tables[as_], "Exporting")))
+    if as_ == "scores":
+        table = scores_in(data, cohort)
+    else:
+        table = cohort.with_zone(pl.concat(map_reporting_losses(cohort, tables[as_], "Exporting")))
     if output is not None:
         write_table(table, Path(output))
     return table

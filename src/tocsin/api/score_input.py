@@ -10,6 +10,7 @@ from tocsin.errors import InputError
 from tocsin.evaluation.reading.columns import check_roles
 from tocsin.evaluation.score_table import ScoreOptions
 from tocsin.sources import ReadOptions, ReadSettings
+from tocsin.sources.service_database import is_database, scores_in
 from tocsin.sources.settings import AlreadySettled
 
 
@@ -37,6 +38,14 @@ def score_options(
         groups=groups,
         settings=settings,
     )
+
+
+def unpack_service(scores: Data, cohort: Data | None) -> tuple[Data, Data | None]:
+    """The service's database holds both the scores and the cohort that they are of."""
+    if not is_database(scores):
+        return scores, cohort
+    own = read(scores, {})
+    return scores_in(scores, own), own if cohort is None else cohort
 
 
 def _as_roles(columns: Mapping[str, str] | Sequence[str]) -> dict[str, str]:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Unpack
 
 from tocsin.api.arguments import Data, Location, check_apart
-from tocsin.api.score_input import score_options
+from tocsin.api.score_input import score_options, unpack_service
 from tocsin.errors import InputError
 from tocsin.evaluation.result import Evaluation
 from tocsin.evaluation.summary import Detail, evaluate_scores
 from tocsin.evaluation.workload import USUAL_BEDS
 from tocsin.outputs import check_page_name, write_json, write_text
 from tocsin.sources import ReadOptions
+from tocsin.sources.service_database import file_name
 
 MAX_BEDS = 10_000
 
@@ -46,10 +47,11 @@ def evaluate(
         check_page_name(Path(output))
     for path in (output, json):
         check_apart(path, [scores, *others.values(), labels, cohort, reading.get("map")])
+    table, cohort = unpack_service(scores, cohort)
     options = score_options(labels=labels, cohort=cohort, definition=definition, columns=columns, reading=reading)
     detail: Detail = "none" if output is None else "with ids" if show_ids else "anonymous"
     evaluation = evaluate_scores(
-        scores, label_lead, seed, threshold=threshold, against=others, options=options, detail=detail
+        table, label_lead, seed, threshold=threshold, against=others, options=options, detail=detail
     )
     if json is not None:
         write_json(evaluation, Path(json))
@@ -57,7 +59,7 @@ def evaluate(
         from tocsin.reports.pages.html import as_html
         from tocsin.reports.validation.page import validation_page
 
-        name = Path(scores).name if isinstance(scores, str | Path) else "this score"
+        name = file_name(scores) if isinstance(scores, str | Path) else "this score"
         write_text(as_html(validation_page(evaluation, name, beds)), Path(output))
     return evaluation
 

@@ -14,7 +14,7 @@ from tocsin.errors import InputError
 @reads_data
 def audit(
     scores: Annotated[
-        Path | None,
+        str | None,
         Argument(metavar="[SCORES]", help="A table of risks and outcomes. Before any model exists, give --cohort."),
     ] = None,
     spec: Annotated[Path | None, Option(metavar="FILE", help="The committee's specification.")] = None,

@@ -56,7 +56,7 @@ def import_cohort(data: o.Data, output: o.FolderOutput, **reading: Any) -> None:
 @reads_data
 def export(
     data: o.Data,
-    as_: Annotated[Literal["events", "hourly", "sofa", "meds"], Option("--as", help="What to write.")],
+    as_: Annotated[Literal["events", "hourly", "sofa", "meds", "scores"], Option("--as", help="What to write.")],
     output: Annotated[Path, Option("--output", "-o", help="The .csv or .parquet file; for meds, a folder.")],
     sofa_rules: Annotated[Literal["tocsin", "mimic-code"], Option(help="The rules for --as sofa.")] = "tocsin",
     **reading: Any,

@@ -5,10 +5,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-_SOURCES = "A hospital's export; MIMIC, eICU, MEDS, FHIR, HL7 v2 or PhysioNet 2019 data; or an imported cohort."
+_SOURCES = (
+    "A hospital's export; MIMIC, eICU, MEDS, FHIR, HL7 v2 or PhysioNet 2019 data; "
+    "an imported cohort; or the service's database."
+)
 
-Data = Annotated[Path, Argument(metavar="DATA", help=_SOURCES)]
-SeveralData = Annotated[list[Path], Argument(metavar="DATA...", help=_SOURCES)]
+# Text, since a Path would mangle a database's URL.
+Data = Annotated[str, Argument(metavar="DATA", help=_SOURCES)]
+SeveralData = Annotated[list[str], Argument(metavar="DATA...", help=_SOURCES)]
 TableOutput = Annotated[Path, Option("--output", "-o", help="The .csv or .parquet file to write.")]
 OptionalTableOutput = Annotated[Path | None, Option("--output", "-o", help="The .csv or .parquet file to write.")]
 FolderOutput = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
@@ -47,7 +51,7 @@ ScoreLabels = Annotated[
     Option("--labels", metavar="FILE", help="Outcomes from a table of stay_id and onset, as `label` writes."),
 ]
 ScoreCohort = Annotated[
-    Path | None,
+    str | None,
     Option(
         "--cohort",
         metavar="DATA",

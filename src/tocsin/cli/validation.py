@@ -11,7 +11,12 @@ from tocsin.cli.reading import reads_data
 
 @reads_data
 def evaluate(
-    scores: Annotated[Path, Argument(metavar="SCORES", help="A table with an id, a score, and an hour or a time.")],
+    scores: Annotated[
+        str,
+        Argument(
+            metavar="SCORES", help="A table with an id, a score, and an hour or a time; or the service's database."
+        ),
+    ],
     more: Annotated[
         list[Path] | None, Argument(metavar="[MORE...]", help="Other scores of the same stays, to compare it with.")
     ] = None,

@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from tocsin.cohort import Cohort, Provenance
+from tocsin.errors import InputError
 from tocsin.sources.export.names import Names
 from tocsin.sources.settings import ReadSettings
 
@@ -19,6 +22,11 @@ def is_database(data: Any) -> bool:
         return False
     with Path(data).open("rb") as file:
         return file.read(len(_SQLITE)) == _SQLITE
+
+
+def file_name(location: str | Path) -> str:
+    """For a report. A URL's password may stand before its last slash, or in its query."""
+    return Path(str(location).partition("?")[0] if "://" in str(location) else location).resolve().name
 
 
 def read_database(location: str | Path, settings: ReadSettings) -> Cohort:
@@ -40,5 +48,19 @@ def read_database(location: str | Path, settings: ReadSettings) -> Cohort:
         names, is_replay = Names(drugs=get_setting(connection, "drugs", {})), get_setting(connection, "replay")
     database.close()
     known = "Results are known when the replayed feed says." if is_replay else "Results are known when they arrived."
-    provenance = Provenance("the service's database", Path(database.name).name, "utc", notes=(known,))
+    provenance = Provenance("the service's database", file_name(location), "utc", notes=(known,))
     return cohort_of(spool, losses, names, provenance, database.name)
+
+
+def scores_in(location: str | Path, cohort: Cohort) -> pl.DataFrame:
+    """The scores that the service gave, under the stays of its own cohort."""
+    from tocsin.store.database import Database
+    from tocsin.store.scores import on_stays, recorded_scores
+
+    database = Database(location, create=False)
+    with database.reading() as connection:
+        recorded = recorded_scores(connection)
+    database.close()
+    if recorded.is_empty():
+        raise InputError(f"{database.name}: holds no score yet. One is recorded as each hour of a stay closes.")
+    return cohort.with_zone(on_stays(recorded, pl.concat(cohort.map(lambda shard: shard.stays, "Reading"))))

@@ -119,7 +119,9 @@ def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, 
     if adding:
         changed[adding] += table.c[adding]
     keys = list(table.primary_key)
-    statement = insert.on_conflict_do_update(keys, set_=changed) if changed else insert.on_conflict_do_nothing()
+    statement = (
+        insert.on_conflict_do_update(index_elements=keys, set_=changed) if changed else insert.on_conflict_do_nothing()
+    )
     connection.execute(statement, rows)
 
 
