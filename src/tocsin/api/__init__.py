@@ -13,7 +13,10 @@ __all__ = [
     "InputError",
     "Replay",
     "audit",
+    "create_account",
+    "create_token",
     "demo",
+    "disable_account",
     "download",
     "evaluate",
     "export",
@@ -21,15 +24,28 @@ __all__ = [
     "init_specification",
     "inspect",
     "label",
+    "list_accounts",
+    "list_tokens",
     "replay",
     "review_agreement",
+    "revoke_token",
     "score",
     "serve",
+    "set_password",
     "study",
     "train",
 ]
 
 _MODULES = {
+    "access": [
+        "create_account",
+        "create_token",
+        "disable_account",
+        "list_accounts",
+        "list_tokens",
+        "revoke_token",
+        "set_password",
+    ],
     "auditing": ["audit", "init_specification"],
     "data": ["download", "export", "import_cohort", "inspect"],
     "demonstration": ["Demo", "demo"],
@@ -42,6 +58,15 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
+    from tocsin.api.access import (
+        create_account,
+        create_token,
+        disable_account,
+        list_accounts,
+        list_tokens,
+        revoke_token,
+        set_password,
+    )
     from tocsin.api.auditing import audit, init_specification
     from tocsin.api.data import download, export, import_cohort, inspect
     from tocsin.api.demonstration import Demo, demo

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from tocsin import __version__
-from tocsin.cli import auditing, data, replaying, scoring, serving, studies, validation
+from tocsin.cli import access, auditing, data, replaying, scoring, serving, studies, validation
 
 # A traceback that shows local variables would show patient data.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -43,3 +43,5 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 }
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_command)
+app.add_typer(access.token, name="token")
+app.add_typer(access.account, name="account")

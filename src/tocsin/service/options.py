@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tocsin.dictionary.files import read_users_yaml
 from tocsin.errors import InputError, describe_faults
+from tocsin.service.access.oidc_settings import OidcSettings
 from tocsin.service.core import FEED_SILENT_MINUTES
 from tocsin.store.database import DEFAULT_URL
 
@@ -16,6 +17,7 @@ class Config(BaseModel, frozen=True, extra="forbid"):
     """The file given as --config."""
 
     feed_silent_minutes: int = Field(default=FEED_SILENT_MINUTES, ge=1, le=24 * 60)
+    oidc: OidcSettings | None = None
 
 
 def read_config(path: str | Path | None) -> Config:

@@ -9,7 +9,8 @@ from collections.abc import Coroutine, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import uvicorn
 
@@ -21,6 +22,7 @@ from tocsin.service.failures import log_failure
 from tocsin.service.intake.mllp import MllpPort
 from tocsin.service.options import Options
 from tocsin.service.web.app import make_app
+from tocsin.service.web.connections import IDLE_SECONDS, Impatient
 from tocsin.sources.export.names import Names
 from tocsin.store.database import Database
 
@@ -96,6 +98,9 @@ def _web_server(service: Service, options: Options) -> uvicorn.Server:
         make_app(service, options),
         ssl_certfile=options.tls_cert,
         ssl_keyfile=options.tls_key,
+        http=cast(type[Impatient], partial(Impatient, is_behind_proxy=bool(options.proxy))),
+        ws="none",
+        timeout_keep_alive=IDLE_SECONDS,
         proxy_headers=False,
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=5,
@@ -111,11 +116,14 @@ def _web_server(service: Service, options: Options) -> uvicorn.Server:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}.") from error
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _tls(options: Options) -> ssl.SSLContext | None:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 Role = Literal["feed", "clinician", "admin"]
+StaffRole = Literal["clinician", "admin"]
 
 
 class Caller(NamedTuple):

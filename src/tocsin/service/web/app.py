@@ -7,6 +7,7 @@ from tocsin.service.core import Service
 from tocsin.service.options import Options
 from tocsin.service.web import feed, health, stays
 from tocsin.service.web.pages import STATIC
+from tocsin.service.web.protection import protect
 
 
 def make_app(service: Service, options: Options) -> FastAPI:
@@ -16,5 +17,6 @@ def make_app(service: Service, options: Options) -> FastAPI:
     app.include_router(feed.router)
     app.include_router(health.router)
     app.include_router(stays.router)
+    protect(app, service.database, options)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app
