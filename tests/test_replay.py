@@ -4,9 +4,10 @@ import threading
 import time
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler
 
+import httpx
 import polars as pl
 import pytest
 from fhir.resources.R4B.bundle import Bundle
@@ -18,8 +19,14 @@ from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.cohort.tables import SCHEMAS, conform
 from tocsin.dictionary import VARIABLES
 from tocsin.errors import InputError
+from tocsin.models import load_model
+from tocsin.service.access.tokens import create_token
+from tocsin.service.clock import FeedClock, LiveClock
+from tocsin.service.options import Options
 from tocsin.service.replay import delivery
 from tocsin.service.replay.stream import first_patients, messages, paced
+from tocsin.service.serving import serving
+from tocsin.sources.export.names import Names
 from tocsin.wire.fhir import fhir_records
 from tocsin.wire.hl7v2 import hl7_records
 from tocsin.wire.readings import Site
@@ -107,6 +114,41 @@ def test_mimic_stays_keep_their_risks_and_labels(mimic, form, tmp_path):
     sent, found = whole(mimic), whole(back)
     assert_same(sent.drugs, found.drugs, "start", "stop", "known_at", "ingredient", "route", "dose", "is_order")
     assert_same(sent.diagnoses, found.diagnoses, "system", "code")
+
+
+@contextmanager
+def real_service(database, form, clock):
+    options = Options(db=database, port=0, mllp_port=0)
+    with serving(options, load_model("boosted"), clock, UTC, Names()) as running:
+        url = running.url if form == "fhir" else f"mllp://127.0.0.1:{running.mllp_port}"
+        yield running.url, url, create_token(running.service.database, "admin", "admin-1")
+
+
+@both_formats
+def test_a_real_service_gives_the_batch_risks_alerts_and_labels(challenge, mimic, form, tmp_path):
+    database = tmp_path / "replay.db"
+    with real_service(database, form, FeedClock()) as (web, url, token):
+        # The second cohort is the earlier, so the clock is set back.
+        assert [api.replay(cohort, url, token=token).refused for cohort in (mimic, challenge)] == [0, 0]
+        with httpx.Client(base_url=web, headers={"Authorization": f"Bearer {token}"}, timeout=60) as client:
+            back = read(database, {})
+            answers = [client.get(f"/api/stays/{name}").json() for name in whole(back).stays["stay_id"]]
+    columns = ("stay_id", "hour", "risk", "status", "alert")
+    served = pl.DataFrame({name: [row[name] for rows in answers for row in rows] for name in columns}).unique()
+    served = served.cast({"hour": pl.Int32})
+    assert_same(api.score(challenge), by_source_ids(served, challenge, back), *columns)
+    assert_same(api.score(mimic), by_source_ids(served, mimic, back), *columns[:-1])
+    labels = api.label(mimic)
+    assert_same(labels, by_source_ids(api.label(database), mimic, back), *labels.columns)
+
+
+@both_formats
+def test_a_real_live_service_is_refused(form, tmp_path):
+    with (
+        real_service(tmp_path / "live.db", form, LiveClock()) as (_, url, token),
+        pytest.raises(InputError, match="serve --replay"),
+    ):
+        api.replay(cohort_of(), url, token=token)
 
 
 @pytest.fixture(scope="module")

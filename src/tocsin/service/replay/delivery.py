@@ -36,7 +36,8 @@ class Delivery:
             except (OSError, httpx.RequestError) as error:
                 cause = str(error) or type(error).__name__
                 if not self._has_answered and not isinstance(error, BusyError):
-                    raise InputError(f"{self.url}: cannot be reached ({cause}). Is the service running?") from error
+                    advice = "See --ca-file." if "CERTIFICATE" in cause else "Is the service running?"
+                    raise InputError(f"{self.url}: cannot be reached ({cause}). {advice}") from error
                 if time.monotonic() + pause > gives_up_at:
                     raise InputError(
                         f"{self.url}: gave up after {PATIENCE_SECONDS:g} seconds ({cause}). Run the same command "
