@@ -31,7 +31,6 @@ from tocsin.wire.fhir import fhir_records
 from tocsin.wire.hl7v2 import hl7_records
 from tocsin.wire.readings import Site
 from tocsin.wire.records import Bed, Person
-from tocsin.wire.updates import OUTSIDE
 
 both_formats = pytest.mark.parametrize("form", ["fhir", "hl7"])
 
@@ -106,7 +105,7 @@ def test_challenge_stays_keep_their_risks_and_alerts(challenge, form, tmp_path):
 @both_formats
 def test_mimic_stays_keep_their_risks_and_labels(mimic, form, tmp_path):
     back = read_back(mimic, form, tmp_path)
-    assert_same(api.score(mimic), by_source_ids(api.score(back), mimic, back), "stay_id", "hour", "risk", "status")
+    assert_same(api.score(mimic), by_source_ids(api.score(back), mimic, back), "stay_id", "hour", "risk", "alert")
     for definition in ("sepsis3", "cdc-ase"):
         expected, found = api.label(mimic, definition=definition), api.label(back, definition=definition)
         assert expected["septic"].any()
@@ -137,7 +136,7 @@ def test_a_real_service_gives_the_batch_risks_alerts_and_labels(challenge, mimic
     served = pl.DataFrame({name: [row[name] for rows in answers for row in rows] for name in columns}).unique()
     served = served.cast({"hour": pl.Int32})
     assert_same(api.score(challenge), by_source_ids(served, challenge, back), *columns)
-    assert_same(api.score(mimic), by_source_ids(served, mimic, back), *columns[:-1])
+    assert_same(api.score(mimic), by_source_ids(served, mimic, back), *columns)
     labels = api.label(mimic)
     assert_same(labels, by_source_ids(api.label(database), mimic, back), *labels.columns)
 
@@ -202,7 +201,7 @@ def test_everything_survives_exactly(awkward, form, tmp_path):
     assert_same(sent.drugs, back.drugs, *set(sent.drugs.columns) - {"admission_id", "source_id", "drug_class"})
     assert_same(sent.cultures, back.cultures, *set(sent.cultures.columns) - {"admission_id", "source_id"})
     assert_same(sent.diagnoses, back.diagnoses, "system", "code")
-    stays = back.stays.filter(pl.col("unit").ne_missing(OUTSIDE))
+    stays = back.stays
     assert_same(sent.stays, stays, *set(stays.columns) - {"admission_id", "stay_id"})
     if form == "fhir":
         assert stays["stay_id"].to_list()[1:] == ["a1", "s3"]

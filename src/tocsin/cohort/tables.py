@@ -123,11 +123,10 @@ PATIENT_TABLES = {**dict.fromkeys(["events", "drugs", "cultures", "diagnoses"], 
 
 def conform(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """The frame with exactly the schema's columns. Those that it lacks are null."""
-    missing = {name: pl.lit(None, dtype) for name, dtype in schema.items() if name not in frame.columns}
-    return (
-        frame.with_columns(**missing)
-        .head(frame.height)
-        .select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+    present = {column.name: column for column in frame.get_columns()}
+    return pl.DataFrame(
+        present[name].cast(dtype) if name in present else pl.Series(name, dtype=dtype).clear(frame.height)
+        for name, dtype in schema.items()
     )
 
 

@@ -3,17 +3,27 @@
 What happens to a value depends on its own row alone, so it is the same in a file and in a live feed.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import polars as pl
 
 from tocsin.cohort.tables import VARIABLE
-from tocsin.dictionary import Conversion, Variable
+from tocsin.dictionary import VARIABLES, Conversion, Variable, unit_named
+
+# How to read the numbers of one variable in one declared unit. `other` is the unit that a number's size can suggest.
+_RULE = pl.Schema(
+    {
+        **dict.fromkeys(["shift", "factor", "other_shift", "other_factor", "low", "high"], pl.Float64()),
+        **dict.fromkeys(["how", "other_how", "why_not"], pl.String()),
+    }
+)
 
 
 def converted(number: pl.Expr, conversion: Conversion) -> pl.Expr:
     if conversion == Conversion():
         return number
-    # Rounded, so that 100.4 °F is 38 °C and not a hair over a score's band.
-    return ((number + conversion.shift) * conversion.factor).round(6)
+    return _scaled(number, conversion.shift, conversion.factor)
 
 
 def check_values(readings: pl.DataFrame, variable: Variable, unit: str | None) -> pl.DataFrame:
@@ -21,23 +31,64 @@ def check_values(readings: pl.DataFrame, variable: Variable, unit: str | None) -
 
     Adds `variable`, `converted` and `rejected`, and keeps the number as `written` where it is rejected.
     """
-    number, nothing = pl.col("number"), pl.lit(None, pl.String)
-    low, high = variable.possible
-    value = converted(number, variable.units[unit or variable.unit])
-    how = pl.lit(f"from {unit}") if unit and variable.units[unit] != Conversion() else nothing
-    if unit is None and variable.evident:
-        other = converted(number, variable.units[variable.evident])
-        is_other = ~number.is_between(low, high) & other.is_between(low, high)
-        value = pl.when(is_other).then(other).otherwise(number)
-        how = pl.when(is_other).then(pl.lit(f"from {variable.evident}, going by its size"))
+    rule = _rule(variable, unit)
+    checked = _checked(readings, lambda name: pl.lit(rule.get(name), _RULE[name]))
+    return checked.with_columns(variable=pl.lit(variable.name, VARIABLE))
 
-    readings = readings.with_columns(variable=pl.lit(variable.name, VARIABLE), value=value, converted=how)
-    possible = readings["value"].is_between(low, high)
-    accepted = readings.filter(possible).with_columns(rejected=nothing, written=nothing)
-    rejected = readings.filter(~possible).with_columns(
-        value=pl.lit(None, pl.Float64),
-        converted=nothing,
-        rejected=pl.lit(f"impossible: outside {low:g} to {high:g} {variable.unit}"),
-        written=number.cast(pl.String).str.strip_suffix(".0"),
+
+def check_mixed_values(readings: pl.DataFrame) -> pl.DataFrame:
+    """The same where each row has its own `variable`, and a `unit` as it was written."""
+    pairs = readings.select("variable", "unit").unique()
+    rules = pl.DataFrame([_rule_as_written(VARIABLES[name], unit) for name, unit in pairs.rows()], _RULE)
+    numbered = readings.select(pairs.columns).join(
+        pairs.with_row_index("rule"), on=pairs.columns, nulls_equal=True, maintain_order="left"
     )
-    return pl.concat([accepted, rejected]).drop("number")
+    ruled = readings.with_columns(numbered["rule"])
+    return _checked(ruled, lambda name: pl.lit(rules[name]).gather(pl.col("rule"))).drop("rule")
+
+
+def _rule_as_written(variable: Variable, written: str | None) -> dict[str, Any]:
+    if not written or variable.unit.startswith("{"):
+        return _rule(variable, None)
+    unit = unit_named(written)
+    return _rule(variable, unit) if unit in variable.units else {"why_not": f'unknown unit "{written[:20]}"'}
+
+
+def _rule(variable: Variable, unit: str | None) -> dict[str, Any]:
+    low, high = variable.possible
+    rule = {"low": low, "high": high, "why_not": f"impossible: outside {low:g} to {high:g} {variable.unit}"}
+    if unit and (stated := variable.units[unit]) != Conversion():
+        rule |= {"shift": stated.shift, "factor": stated.factor, "how": f"from {unit}"}
+    if unit is None and variable.evident:
+        other, how = variable.units[variable.evident], f"from {variable.evident}, going by its size"
+        rule |= {"other_shift": other.shift, "other_factor": other.factor, "other_how": how}
+    return rule
+
+
+def _checked(readings: pl.DataFrame, rule: Callable[[str], pl.Expr]) -> pl.DataFrame:
+    number, value = pl.col("number"), pl.col("value")
+    stated = pl.when(rule("factor").is_null()).then(number).otherwise(_scaled(number, rule("shift"), rule("factor")))
+    possible = stated.is_between(rule("low"), rule("high")).fill_null(False)
+    readings = readings.with_columns(
+        value=pl.when(possible).then(stated),
+        converted=pl.when(possible).then(rule("how")),
+        rejected=pl.lit(None, pl.String),
+        written=pl.lit(None, pl.String),
+    )
+    if not readings["value"].has_nulls():
+        return readings.drop("number")
+    other = _scaled(number, rule("other_shift"), rule("other_factor"))
+    doubtful = readings.filter(value.is_null(), number.is_not_null()).with_columns(
+        value=pl.when(other.is_between(rule("low"), rule("high"))).then(other)
+    )
+    doubtful = doubtful.with_columns(
+        converted=pl.when(value.is_not_null()).then(rule("other_how")),
+        rejected=pl.when(value.is_null()).then(rule("why_not")),
+        written=pl.when(value.is_null()).then(number.cast(pl.String).str.strip_suffix(".0")),
+    )
+    return pl.concat([readings.drop_nulls("value"), doubtful]).drop("number")
+
+
+def _scaled(number: pl.Expr, shift: pl.Expr | float, factor: pl.Expr | float) -> pl.Expr:
+    # Rounded, so that 100.4 °F is 38 °C and not a hair over a score's band.
+    return ((number + shift) * factor).round(6)

@@ -7,8 +7,7 @@ import polars as pl
 from tocsin.cohort import Shard
 from tocsin.cohort.hours import MAX_STAY_HOURS, hour_of
 from tocsin.cohort.tables import CULTURES, DIAGNOSES, DROPPED, DRUGS, EVENTS, STAYS, conform
-from tocsin.cohort.values import check_values
-from tocsin.dictionary import VARIABLES, unit_named
+from tocsin.cohort.values import check_mixed_values
 from tocsin.dictionary.drugs import DRUG_CLASSES, ingredient_named
 from tocsin.dictionary.terms import classify
 from tocsin.errors import InputError
@@ -104,16 +103,9 @@ def clean_readings(readings: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
         known_at=pl.max_horizontal("time", "known_at"),
         rejected=pl.coalesce("rejected", pl.when(number.is_null()).then(pl.lit("not a number"))),
     )
-    parts = [filled.drop_nulls("rejected").with_columns(written=text.str.head(100))]
-    for (name, written), group in filled.filter(pl.col("rejected").is_null()).group_by("variable", "unit"):
-        variable, unit = VARIABLES[name], unit_named(written) if written else None
-        if not written or variable.unit.startswith("{"):
-            parts.append(check_values(group, variable, None))
-        elif unit in variable.units:
-            parts.append(check_values(group, variable, unit))
-        else:
-            reason = pl.lit(f'unknown unit "{written[:20]}"')
-            parts.append(group.with_columns(rejected=reason, written=number.cast(pl.String)))
+    parts = [check_mixed_values(filled.filter(pl.col("rejected").is_null()))]
+    if filled["rejected"].count():
+        parts.append(filled.drop_nulls("rejected").with_columns(written=text.str.head(100)))
     return pl.concat(conform(part, EVENTS) for part in parts)
 
 

@@ -41,21 +41,25 @@ def on_stays(recorded: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     A late admission, transfer or merge renames and renumbers hours that were already scored. Each then goes to the
     hour in which it was given. Where two meet there, one that alerted stands, or else the later.
     """
+    if recorded.is_empty():
+        return recorded
     spans = stays.select("patient_id", "stay_id", "time_zero", "ended_at").sort("time_zero", "stay_id")
     hour, time = pl.col("hour"), pl.col("time")
     # A stay's last hour closes after its end.
     is_within = (hour <= hour_of(pl.col("ended_at")).clip(1)).fill_null(True)
     as_given = recorded.join(spans, on=["patient_id", "stay_id"], how="left")
     is_unmoved = ((end_of(hour) == time) & is_within).fill_null(False)
-    moved = (
-        as_given.filter(~is_unmoved)
-        .drop("stay_id", "time_zero", "ended_at")
-        .sort("time")
-        .join_asof(spans, left_on="time", right_on="time_zero", by="patient_id", check_sortedness=False)
-        .with_columns(hour=hour_of(time))
-        .filter(pl.col("stay_id").is_not_null(), is_within)
-    )
-    placed = pl.concat([as_given.filter(is_unmoved), moved], how="diagonal")
+    placed = as_given.filter(is_unmoved)
+    if placed.height < recorded.height:
+        moved = (
+            as_given.filter(~is_unmoved)
+            .drop("stay_id", "time_zero", "ended_at")
+            .sort("time")
+            .join_asof(spans, left_on="time", right_on="time_zero", by="patient_id", check_sortedness=False)
+            .with_columns(hour=hour_of(time))
+            .filter(pl.col("stay_id").is_not_null(), is_within)
+        )
+        placed = pl.concat([placed, moved], how="diagonal")
     placed = placed.sort("patient_id", "time_zero", "stay_id", "hour", "alert", "time")
     placed = placed.unique(["patient_id", "stay_id", "hour"], keep="last", maintain_order=True)
     return placed.with_columns(time=end_of(hour)).select(*RECORDED)

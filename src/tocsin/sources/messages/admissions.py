@@ -92,7 +92,7 @@ def _from_encounters(changes: pl.DataFrame, rows: pl.DataFrame, losses: list[Los
                 losses.append(("discharge times", "before the admission", 1))
                 admission.end = None
             found = list(_stays(patient, admission, opens)) if opens else []
-            if opens is None or (admission.closes or found[-1]["time_zero"]) - opens > _LONGEST:
+            if opens is None or (admission.closes or (found[-1]["time_zero"] if found else opens)) - opens > _LONGEST:
                 losses.append(("encounters", "over the limit for a stay" if found else "no start", 1))
                 continue
             stays += found

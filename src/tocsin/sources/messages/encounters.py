@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tocsin.wire.codes import kind_of
 from tocsin.wire.records import StayChange, Step
+from tocsin.wire.updates import OUTSIDE
 
 
 class Place(NamedTuple):
@@ -63,6 +64,8 @@ class Encounter:
         starts = [(next(run), place) for place, run in groupby(times, self.place_at)]
         used: dict[str, int] = defaultdict(int)
         for (start, place), end in zip(starts, [*(start for start, _ in starts[1:]), closes], strict=True):
+            if place.unit == OUTSIDE:
+                continue
             name = place.stay_id or self.id
             used[name] += 1
             yield name if used[name] == 1 else f"{name}_{used[name]}", start, end, place
