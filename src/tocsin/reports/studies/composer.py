@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from tocsin.evaluation.drift import REVIEW_AT
 from tocsin.reports.pages.parts import INTERVALS, Block, Bullets, Column, Page, Section, Text, table_of
 from tocsin.reports.studies import composer_charts as charts
 from tocsin.reports.studies.composer_charts import cohort_title
 from tocsin.reports.studies.shared import grouped, inclusion_table, sources, warnings
-from tocsin.studies.composer.indeterminate import REVIEW_AT
 from tocsin.studies.composer.trial import COMPARED, COMPOSER, UNGATED
 from tocsin.studies.results import Study
 

@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tocsin.evaluation.drift import MIN_HOURS_A_WEEK, REVIEW_AT
 from tocsin.evaluation.resampling import Row, estimates, ratio
 from tocsin.models.abstention import UNOBSERVED
 from tocsin.models.composer.model import ADVICE
 from tocsin.studies.composer.trial import COMPOSER, Tested, Trial
-
-# A week with this many times the training hours' share calls for a review of the model. The paper names no limit.
-REVIEW_AT = 2.0
-_MIN_HOURS_A_WEEK = 100
 
 
 def indeterminate(tested: Tested, seed: int) -> Iterator[Row]:
@@ -51,5 +48,5 @@ def weekly_rates(trial: Trial) -> Iterator[Row]:
             weeks = tested.table.group_by(week=pl.col("time").dt.truncate("1w").dt.date()).agg(
                 hours=pl.len(), rate=(pl.col("status") == "indeterminate").mean()
             )
-            for week in weeks.filter(pl.col("hours") >= _MIN_HOURS_A_WEEK).sort("week").iter_rows(named=True):
+            for week in weeks.filter(pl.col("hours") >= MIN_HOURS_A_WEEK).sort("week").iter_rows(named=True):
                 yield tested.key | week | {"limit": limit, "review": week["rate"] > limit}
