@@ -34,6 +34,8 @@ benchmark: .venv/installed-dev .peers/installed
 	$(BIN)/python benchmarks/papers_models.py $(TOCSIN_DATA)/physionet-2019
 	$(BIN)/python benchmarks/audit.py
 	$(BIN)/python benchmarks/labelling.py $(TOCSIN_DATA)/mimic-iv-demo
+	$(BIN)/python benchmarks/service.py
+	TOCSIN_KILLS=50 $(BIN)/pytest -q -s tests/test_service_kills.py
 
 constraints:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
