@@ -55,7 +55,7 @@ def create_account(database: Database, name: str, role: StaffRole, password: str
 
 def list_accounts(database: Database) -> list[Account]:
     with database.reading() as connection:
-        rows = connection.execute(sa.select(accounts.c[Account._fields]).order_by(accounts.c.name))
+        rows = connection.execute(sa.select(*accounts.c[Account._fields]).order_by(accounts.c.name))
         return [Account(*row) for row in rows]
 
 

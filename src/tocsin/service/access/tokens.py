@@ -43,7 +43,7 @@ def create_token(database: Database, role: Role, actor: str, name: str | None = 
 
 def list_tokens(database: Database) -> list[Token]:
     with database.reading() as connection:
-        return [Token(*row) for row in connection.execute(sa.select(tokens.c[Token._fields]).order_by(tokens.c.id))]
+        return [Token(*row) for row in connection.execute(sa.select(*tokens.c[Token._fields]).order_by(tokens.c.id))]
 
 
 def revoke_token(database: Database, number: int, actor: str) -> None:

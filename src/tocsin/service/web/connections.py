@@ -25,8 +25,8 @@ class Impatient(HttpToolsProtocol):
         self._request_due = self.loop.time() + HEAD_SECONDS
         self._watch()
         if len(self.connections) > MAX_CONNECTIONS_FROM_ONE_ADDRESS and not self._is_behind_proxy:
-            addresses = [other.client and other.client[0] for other in self.connections]
-            if addresses.count(self.client and self.client[0]) > MAX_CONNECTIONS_FROM_ONE_ADDRESS:
+            addresses = [other.client[0] for other in self.connections if isinstance(other, Impatient) and other.client]
+            if self.client and addresses.count(self.client[0]) > MAX_CONNECTIONS_FROM_ONE_ADDRESS:
                 transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -100,7 +100,7 @@ class Guards:
 
 def _most_bytes(request: Request) -> int:
     path, caller = request.scope["path"], request.state.caller
-    if caller is None or request.method != "POST":
+    if caller is None or request.method not in ("POST", "PUT"):
         return MAX_FORM_BYTES
     if is_under(path, "/fhir"):
         return MAX_MESSAGE_BYTES
