@@ -34,7 +34,11 @@ def demo(output: Location = "tocsin-demo", *, seed: int = 0) -> Demo:
     table = score(export, scores)
     evaluation = evaluate(scores, report, json=figures)
 
-    today = date.today()
-    write_text(_SPECIFICATION.read_text("utf-8").format(today=today, expiry=today + timedelta(days=90)), specification)
+    write_specification(specification)
     audited = audit(scores, card, spec=specification, model="boosted")
     return Demo([export, scores, figures, specification, report, card / "card.html"], table, evaluation, audited)
+
+
+def write_specification(path: Path) -> None:
+    today = date.today()
+    write_text(_SPECIFICATION.read_text("utf-8").format(today=today, expiry=today + timedelta(days=90)), path)

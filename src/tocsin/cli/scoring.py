@@ -1,5 +1,7 @@
 """Commands that train a model and score with one."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,13 +11,39 @@ from tocsin.cli import options as o
 from tocsin.cli.reading import reads_data
 
 
-def demo(output: o.FolderOutput = Path("tocsin-demo"), seed: o.Seed = 0) -> None:
+def demo(
+    output: o.FolderOutput = Path("tocsin-demo"),
+    seed: o.Seed = 0,
+    serve: Annotated[bool, Option("--serve", help="Open the ward board on a simulated ward instead.")] = False,
+    port: Annotated[int, Option(min=0, max=65535, help="Of the board, with --serve. 0 takes any free one.")] = 8000,
+) -> None:
     """Score, validate and audit a simulated hospital, offline."""
     from tocsin import api
     from tocsin.reports.demo import show_demo
 
+    if serve:
+        _serve_demo(port, seed)
+        return
     result = api.demo(output, seed=seed)
     show_demo(result.scores, result.evaluation, result.card, result.files)
+
+
+def _serve_demo(port: int, seed: int) -> None:
+    import threading
+    import webbrowser
+
+    from tocsin.api.demo_ward import SECONDS_AN_HOUR, serve_demo
+    from tocsin.cli.serving import wait_for_stop
+    from tocsin.reports.demo import show_demo_ward
+    from tocsin.reports.terminal import say
+
+    say("Admitting simulated patients and auditing the model...")
+    with serve_demo(port=port, seed=seed) as ward:
+        show_demo_ward(ward.link(), ward.shadow_unit, SECONDS_AN_HOUR)
+        # With no desktop it would start a text browser, which takes over the terminal.
+        if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
+            threading.Thread(target=webbrowser.open, args=[ward.link()], daemon=True).start()
+        wait_for_stop(ward.running)
 
 
 @reads_data

@@ -29,6 +29,18 @@ def show_demo(scores: pl.DataFrame, evaluation: Evaluation, card: Card, files: l
     *others, report, card_page = files
     say("", NOT_A_DEVICE, "Next, on your own data: tocsin score export.csv -o scores.csv", "", "Wrote:")
     say(*(f"  {file}" for file in others), f"Open the report, {report}, and the card, {card_page}.")
+    say("To open the ward board on a simulated ward: tocsin demo --serve")
+
+
+def show_demo_ward(link: str, shadow_unit: str, seconds_an_hour: float) -> None:
+    say(
+        f"The patients are simulated, and an hour passes every {seconds_an_hour:g} seconds. Answer an alert, or leave "
+        "it and watch it escalate.",
+        f"You are an admin, so you also see {shadow_unit}, which is in shadow mode.",
+        "Open the board with this link, which works once. Ctrl-C stops the ward and deletes its database.",
+        "",
+        f"  {link}",
+    )
 
 
 def _show_first_alerts(scores: pl.DataFrame, stays: int = 6) -> None:

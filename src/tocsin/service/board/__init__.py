@@ -1,0 +1,1 @@
+"""The ward board and the page of each patient."""
