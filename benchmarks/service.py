@@ -193,9 +193,7 @@ async def hospital(database, beds, seconds):
 async def month(database, beds):
     """Each bed gets 10 results an hour. A tenth of the patients stay all month, and the others 2 to 7 days."""
     server, patients, present = Server(database, START), count(), {}
-    print(
-        "\n| day | memory, GB | median and 99th percentile to the updated score, ms | mean hour's close, ms |\n|---|---|---|---|"
-    )
+    print("\n| day | GB | ms to the updated score: median, 99th percentile | ms to close an hour |\n|---|---|---|---|")
     closes = []
     for hour in range(30 * 24):
         now = START + (hour + 0.5) * HOUR

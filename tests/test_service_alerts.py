@@ -1,11 +1,11 @@
 """An alert's life, and the pauses that answers and treatment give."""
 
 import pytest
+from wards import ILL, WORSE, at, encounter, running_ward, treatment
 
 from tocsin.service.alerts.actions import NoSuchAlert, NotOpen
 from tocsin.service.alerts.units import UnitSettings, load_units
 from tocsin.store import tables
-from wards import ILL, WORSE, at, encounter, running_ward, treatment
 
 
 @pytest.fixture
@@ -116,6 +116,14 @@ def test_an_open_alert_follows_its_patient_and_closes_on_discharge(ward):
     ward.send(encounter(units=[*units, ("ICU", 1.1)], end=1.15))
     ward.go_to(5)
     assert [kind for kind, *_ in notices(ward)] == ["alert.raised", "alert.transferred", "alert.closed"]
+
+
+def test_a_discharge_that_is_undone_brings_the_alert_back(ward):
+    ward.send(encounter(end=1.005))
+    assert ward.table(tables.alerts)[0].state == "closed"
+    ward.send(encounter())
+    ward.chart(ILL, [2, 3])
+    assert [alert.state for alert in ward.table(tables.alerts)] == ["raised"]
 
 
 def test_another_model_puts_a_live_unit_back_in_shadow_mode_and_says_so(ward, tmp_path, caplog):

@@ -4,12 +4,6 @@ import json
 import random
 
 import pytest
-
-from tocsin import api
-from tocsin.service.clock import iso
-from tocsin.service.live import registry
-from tocsin.service.lookup import chart_of
-from tocsin.store import tables
 from wards import (
     CODES,
     ILL,
@@ -24,6 +18,12 @@ from wards import (
     treatment,
     vitals,
 )
+
+from tocsin import api
+from tocsin.service.clock import iso
+from tocsin.service.live import registry
+from tocsin.service.lookup import chart_of
+from tocsin.store import tables
 
 
 @pytest.fixture
@@ -186,6 +186,23 @@ def test_one_patients_impossible_records_stop_nobody_else(ward):
     assert ward.rows()[0]["alert"]
     assert (ward.occupant("77").unit, standing(ward, "77").status) == ("Ward 9", "indeterminate")
     assert "two people" in ward.service.scorer.faults()["77"]
+    ward.go_to(80)
+    assert (list(ward.service.census.by_patient), ward.service.scorer.faults()) == (["p1"], {})
+
+
+def test_the_bed_is_that_of_this_admission_and_not_one_that_a_result_names(ward):
+    def send(kind, visit, place, minute):
+        header = f"MSH|^~\\&|||||2026030108{minute:02}||{kind}|{minute}|P|2.5"
+        ward.go_to(minute / 60)
+        ward.submit(f"{header}\rPID|||77\rPV1||I|{place}{'|' * 16}{visit}".encode(), "hl7")
+
+    send("ADT^A01", "first", "Ward 9^1^A", 1)
+    send("ADT^A03", "first", "Ward 9^1^A", 2)
+    send("ADT^A01", "second", "Ward 4^2^A", 3)
+    send("ADT^A02", "second", "Ward 4^3^B", 4)
+    send("ORU^R01", "second", "Ward 4^2^A", 5)
+    send("ADT^A08", "first", "Ward 9^1^A", 6)
+    assert (ward.occupant("77").unit, ward.occupant("77").bed) == ("Ward 4", "3-B")
 
 
 def test_what_cannot_be_used_is_listed(ward):
@@ -221,6 +238,7 @@ def test_over_http_a_transaction_is_all_or_nothing_and_a_batch_is_not(tmp_path):
             b"[]": "no resourceType",
             b'{"resourceType": "Bundle"}': "Bundle.type",
             b'{"resourceType": "Invoice"}': "not read",
+            json.dumps(patient("é" * 300)).encode(): "an id is over the limit",
             json.dumps(timeless).encode(): "no time",
             json.dumps(entries[1] | {"effectiveDateTime": "yesterday"}).encode(): "not a valid time",
             json.dumps(bundle([{}] * 10_001)).encode(): "at most 10,000",

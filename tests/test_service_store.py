@@ -127,6 +127,17 @@ def test_the_service_outlives_a_crash_of_its_database(postgres):
         ]
 
 
+def test_reading_a_database_in_the_process_that_serves_it_loses_nothing(tmp_path, tocsin):
+    with running_ward(tmp_path / "service.db") as ward:
+        ward.admit()
+        ward.chart(ILL, [1])
+        Database(tmp_path / "service.db").close()
+        api.inspect(tmp_path / "service.db")
+        # If this found no locks, it would delete the write-ahead log under the service.
+        assert tocsin("token", "list", "--db", "service.db").returncode == 0
+        assert (tmp_path / "service.db-wal").exists()
+
+
 def test_only_its_owner_can_read_a_new_file(tmp_path):
     Database(tmp_path / "new.db").close()
     assert os.stat(tmp_path / "new.db").st_mode & 0o077 == 0

@@ -20,7 +20,7 @@ from tocsin.errors import InputError
 from tocsin.models import Model, load_model
 from tocsin.outputs import check_replaceable, write_text
 from tocsin.sources import ReadOptions
-from tocsin.sources.service_database import file_name
+from tocsin.sources.service_database import file_name, is_database
 
 
 def init_specification(path: Location) -> None:
@@ -83,7 +83,7 @@ def _source(data: Data) -> Source:
     if not isinstance(data, str | Path):
         return Source()
     path = Path(data)
-    if not path.is_file():
+    if not path.is_file() or is_database(data):
         return Source(name=file_name(data))
     with path.open("rb") as file:
         return Source(name=path.name, file_sha256=hashlib.file_digest(file, "sha256").hexdigest())

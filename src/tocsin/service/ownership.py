@@ -8,6 +8,7 @@ from tocsin.store.database import set_setting
 from tocsin.store.tables import settings
 
 _OWNER = sa.select(settings.c.value).where(settings.c.name == "owner")
+_HELD_OWNER = _OWNER.with_for_update()
 
 
 class Displaced(Exception):
@@ -19,7 +20,7 @@ class Ownership:
         self._id = str(uuid4())
         set_setting(connection, "owner", self._id)
 
-    def check(self, connection: sa.Connection) -> None:
-        """Call this in a transaction, before it writes."""
-        if connection.scalar(_OWNER) != self._id:
+    def check(self, connection: sa.Connection, hold: bool = True) -> None:
+        """Call this before a transaction writes. `hold` keeps any other service out until it ends."""
+        if connection.scalar(_HELD_OWNER if hold else _OWNER) != self._id:
             raise Displaced

@@ -20,6 +20,9 @@ def is_database(data: Any) -> bool:
         return True
     if not isinstance(data, str | Path) or not Path(data).is_file():
         return False
+    # It is in use. If that is by this process, closing the file here would drop SQLite's locks on it.
+    if Path(f"{Path(data).resolve()}-wal").exists():
+        return True
     with Path(data).open("rb") as file:
         return file.read(len(_SQLITE)) == _SQLITE
 

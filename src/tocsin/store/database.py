@@ -1,6 +1,5 @@
 """Opening the database, and writing to it one transaction at a time."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -90,11 +89,13 @@ def _url(location: str | Path) -> sa.URL:
 
 
 def _prepare_file(path: Path, create: bool) -> None:
-    if create:
-        # It will hold patients' names, and SQLite would let every user of the machine read it.
-        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
-    elif not path.is_file():
+    """One that exists is never opened here: closing it would drop the locks that SQLite holds in this process."""
+    if path.exists():
+        return
+    if not create:
         raise InputError(f"{path}: no such database.")
+    # It will hold patients' names, and SQLite would let every user of the machine read it.
+    path.touch(0o600)
 
 
 def _engine(url: sa.URL, is_sqlite: bool) -> sa.Engine:

@@ -79,9 +79,9 @@ class Alerts:
                 if occupant and unit.is_live:
                     self._raise(connection, alert, occupant, unit, now, "raised")
             elif occupant and unit.is_live and hour["status"] == "high" and not hour["suppressed"]:
-                # An alert that nobody was told of must not keep a live unit silent through its snooze.
+                # An alert that nobody could answer must not keep a live unit silent through its snooze.
                 for alert in self._of(connection, occupant)[-1:]:
-                    if alert["state"] == SHADOW:
+                    if alert["state"] in (SHADOW, CLOSED):
                         self._raise(connection, alert, occupant, unit, now, "raised")
 
     def act_on_due(self, now: datetime) -> None:
@@ -93,7 +93,9 @@ class Alerts:
             units = load_units(connection)
             for alert in find_alerts(connection, _ALERT.due_at <= now):
                 occupant, unit = self._census.find(alert["patient_id"], alert["admission_id"]), units[alert["unit"]]
-                if alert["state"] == ANSWERED:
+                if not unit.is_live or alert["patient_id"] not in self._census.by_patient:
+                    end(connection, alert, SERVICE, "closed an alert that is no longer wanted", CLOSED)
+                elif alert["state"] == ANSWERED:
                     self._raise(connection, alert, occupant, unit, now, "reminded")
                 else:
                     change(connection, alert, SERVICE, "escalated an alert", escalated_at=now, due_at=None)

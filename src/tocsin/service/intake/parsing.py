@@ -17,7 +17,9 @@ from tocsin.wire.records import MalformedError, NotUnderstood, Reading, Record, 
 MAX_MESSAGE_BYTES = 16_000_000
 MAX_ENTRIES = 10_000
 MAX_RECORDS = 200_000
+MAX_ID_BYTES = 400  # PostgreSQL refuses to index a longer row of several ids.
 
+_IDS = ("patient", "encounter", "alias", "shown_id", "key", "unit_key", "name_key")
 _BUNDLES = ("transaction", "batch", "collection", "searchset", "history", "message", "document")
 _HL7_CLOCK = "NMD"
 
@@ -128,4 +130,7 @@ def _cause(record: Record) -> str | None:
         return f"{record.what}: {record.reason}"
     if isinstance(record, Reading) and record.time is None and record.status < Status.CORRECTED:
         return "a result has no time"
+    ids = record[:2] if isinstance(record, Reading) else [getattr(record, name, None) for name in _IDS]
+    if any(written and len(written.encode()) > MAX_ID_BYTES for written in ids):
+        return f"an id is over the limit of {MAX_ID_BYTES} bytes"
     return None

@@ -12,7 +12,7 @@ from tocsin.cohort.hours import LOOKBACK_HOURS
 from tocsin.service.live.chart import KEPT, Admission, Chart, Route, packed
 from tocsin.service.live.history import History
 from tocsin.sources.messages.admissions import SILENCE
-from tocsin.wire.records import Bed, Name, Person, Reading, Specimen, Status
+from tocsin.wire.records import Bed, Name, Person, Reading, Specimen, Status, StayChange
 
 # With no word of a ward, a result may be an outpatient's, and no discharge will ever come.
 _UNPLACED = timedelta(hours=LOOKBACK_HOURS)
@@ -30,7 +30,7 @@ def fill_charts(charts: Mapping[str, Chart], history: History) -> None:
     for patient_id, admissions in stays.items():
         chart = charts[patient_id]
         moved_at = max((history.moved_at.get(key, datetime.min) for key in chart.keys), default=datetime.min)
-        chart.admissions = list(_admissions(admissions, last_results, moved_at, beds.get(patient_id)))
+        chart.admissions = list(_admissions(admissions, last_results, moved_at, beds[patient_id]))
         places += [(patient_id, one.id, n, chart.scored_until - KEPT) for n, one in enumerate(chart.admissions)]
     schema = {"patient_id": pl.String, "admission_id": pl.String, "admission": pl.Int64, "since": pl.Datetime("us")}
     placed = pl.DataFrame(places, schema, orient="row")  # type: ignore[arg-type]
@@ -47,7 +47,10 @@ def fill_charts(charts: Mapping[str, Chart], history: History) -> None:
 
 
 def _admissions(
-    stays: dict[str, list[dict[str, Any]]], last_results: dict[str, datetime], moved_at: datetime, bed: str | None
+    stays: dict[str, list[dict[str, Any]]],
+    last_results: dict[str, datetime],
+    moved_at: datetime,
+    beds: dict[str | None, str | None],
 ) -> Iterator[Admission]:
     # A clinic's visit during a stay does not end the stay.
     newest = max(stays.values(), key=lambda own: (_is_placed(own) and not own[-1]["ended_at"], own[0]["time_zero"]))
@@ -61,23 +64,29 @@ def _admissions(
             last_word = max(last_word, moved_at) if own is newest else last_word
         else:
             lasts = _OVERLAPPED if last_word > ward_began else None
-        yield Admission(admission_id, own, last_word, lasts, bed if own is newest else None)
+        yield Admission(admission_id, own, last_word, lasts, _bed(own[-1], beds))
 
 
 def _is_placed(stays: list[dict[str, Any]]) -> bool:
     return any(stay["setting"] for stay in stays)
 
 
-def _beds(history: History) -> dict[str, str | None]:
-    """What admissions and transfers last said; failing that, what results did."""
+def _beds(history: History) -> dict[str, dict[str | None, str | None]]:
+    """For each patient, the bed under each encounter's id. The most recent comes last, and any from a result first."""
     named = dict(history.tables[Name].select("key", "name").drop_nulls().rows())
-    settings = dict(history.shard.stays.group_by("admission_id").agg(pl.col("setting").count()).rows())
-    beds = history.tables[Bed].sort(~pl.col("is_hearsay"), "known_at", maintain_order=True)
-    return {
-        history.owners[key]: bed or named.get(bed_key)
-        for key, encounter, bed, bed_key in beds.select("patient", "encounter", "bed", "bed_key").rows()
-        if settings.get(encounter, True) or bed
-    }
+    shown = dict(history.tables[StayChange].select("encounter", "shown_id").drop_nulls().rows())
+    said = history.tables[Bed].sort(~pl.col("is_hearsay"), "known_at", maintain_order=True)
+    beds: dict[str, dict[str | None, str | None]] = defaultdict(dict)
+    for key, encounter, bed, bed_key in said.select("patient", "encounter", "bed", "bed_key").rows():
+        own, encounter = beds[history.owners[key]], shown.get(encounter, encounter)
+        own.pop(encounter, None)
+        own[encounter] = bed or named.get(bed_key)
+    return beds
+
+
+def _bed(stay: dict[str, Any], beds: dict[str | None, str | None]) -> str | None:
+    ids = (None, stay["stay_id"], stay["admission_id"], stay["admission_id"].removeprefix(f"{stay['patient_id']}/"))
+    return next((bed for encounter, bed in reversed(beds.items()) if bed and encounter in ids), None)
 
 
 def _fill_events(charts: Mapping[str, Chart], history: History, placed: pl.DataFrame) -> None:

@@ -72,7 +72,7 @@ class Registry:
         while self.cursor < last_record:
             with self._database.reading() as connection:
                 rows = connection.execute(_ARRIVALS, {"after": self.cursor, "last": last_record}).all()
-            self._take(rows)
+            isolating(rows, self._take, self._skip)
         while self._unsettled:
             some = [self._unsettled.pop() for _ in range(min(len(self._unsettled), _PATIENTS_AT_A_TIME))]
             isolating(some, self._read_again, self._give_up)
@@ -104,6 +104,14 @@ class Registry:
                 unsettled |= aliases.users_of_names(connection, records)
         self._unsettled |= unsettled
         self.cursor = rows[-1].id
+
+    def _skip(self, row: Any, _: str) -> None:
+        """Reading the whole patient will meet the same fault, and put it on the board."""
+        if row.kind != Name.__name__:
+            with self._database.writing() as connection:
+                ledger.activate(connection, {row.subject: row.received_at})
+            self._unsettled.add(row.subject)
+        self.cursor = row.id
 
     def _read_again(self, some: Collection[str]) -> None:
         with self._database.reading() as connection:

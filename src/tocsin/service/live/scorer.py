@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import chain, zip_longest
 
 import polars as pl
 import sqlalchemy as sa
@@ -109,7 +110,7 @@ class Scorer:
             self._begun += 1
         # Whatever was received before `now` has been committed, since the desk holds this lock from stamp to commit.
         with self._database.write_lock, self._database.reading() as connection:
-            self._ownership.check(connection)
+            self._ownership.check(connection, hold=False)
             now, last_record = self._clock.now(), connection.scalar(_LAST_RECORD) or 0
         if self._registry is None:
             self._registry, self._due = Registry(self._database, self._ownership, self._names), {}
@@ -123,27 +124,31 @@ class Scorer:
         if charts:
             isolating(charts, partial(self._score, registry, now=now), partial(self._give_up, now=now))
         self._census.last_result_at, self.last_round_at = registry.last_result_at, wall_time()
-        if is_done:
-            self._census.is_complete = True
+        self._census.is_complete |= is_done
+        if self._census.is_complete:
             self._alerts.act_on_due(now)
+        if is_done:
             with self._progress:
                 self._finished = self._begun
                 self._progress.notify_all()
         return is_done
 
     def _next_charts(self, registry: Registry, now: datetime) -> tuple[list[Chart], bool]:
-        """Those with news go first. Also whether they are all that is waiting."""
+        """Those with news and those with an hour to close take turns. Also whether they are all that is waiting."""
         charts: list[Chart] = []
         hours = 0
-        for patient_id in dict.fromkeys([*registry.changed, *(name for name, due in self._due.items() if due < now)]):
+        changed, due = set(registry.changed), [name for name, due in self._due.items() if due < now]
+        for patient_id in filter(None, dict.fromkeys(chain(*zip_longest(changed, due)))):
             if len(charts) == _CHARTS_AT_A_TIME or hours > _HOURS_AT_A_TIME:
                 return charts, False
             registry.changed.discard(patient_id)
             self._due.pop(patient_id, None)
             if (chart := registry.by_id.get(patient_id)) is None:
                 self._census.by_patient.pop(patient_id, None)
-            elif chart.fault:
+            elif chart.fault and patient_id in changed:
                 self._give_up(chart, chart.fault, now)
+            elif chart.fault:
+                self._forget(registry, chart)
             else:
                 charts.append(chart)
                 hours += min(max(now - chart.scored_until, timedelta()) // timedelta(hours=1), 500)
@@ -194,9 +199,16 @@ class Scorer:
         closed = scored.hours.filter("is_closed").with_columns(model_id=pl.lit(self._model.model_id))
         return closed.select(*RECORDED).cast(RECORDED).rows(named=True)
 
+    def _forget(self, registry: Registry, chart: Chart) -> None:
+        """A chart that cannot be read cannot show a discharge either, so it goes when word of it has stopped."""
+        with self._database.writing() as connection:
+            ledger.save(connection, [(chart, False)])
+        registry.drop(chart)
+        del self._census.by_patient[chart.patient_id]
+
     def _give_up(self, chart: Chart, cause: str, now: datetime) -> None:
         """Until its next message, which has it read again."""
-        chart.fault, chart.routes = cause, {}
+        chart.fault, chart.routes, self._due[chart.patient_id] = cause, {}, now + KEPT
         self._census.by_patient[chart.patient_id] = unscorable(
             chart, self._census.by_patient.get(chart.patient_id, []), now
         )

@@ -21,7 +21,7 @@ from tocsin.wire.records import (
 )
 
 _STEPS = {
-    **dict.fromkeys(["A01", "A02", "A04", "A06", "A07"], Step.MOVE),
+    **dict.fromkeys(["A01", "A02", "A04", "A06", "A07", "A17"], Step.MOVE),
     "A03": Step.DISCHARGE,
     "A11": Step.UNDO_ADMIT,
     "A12": Step.UNDO_MOVE,
