@@ -30,7 +30,8 @@ def call(key="p1", user="Practitioner/1"):
 def cards(client, *about):
     found = client.post(HOOK, json=call(*about)).raise_for_status().json()["cards"]
     for card in found:
-        assert len(card["summary"]) < 140 and card["source"]["label"]
+        assert len(card["summary"]) < 140
+        assert card["source"]["label"]
         assert ("suggestions" in card) == ("selectionBehavior" in card)
     return found
 
@@ -81,7 +82,8 @@ def test_cards_follow_the_standing(ward):
     assert cards(ward.ehr) == []
     ward.go_to(2.2)
     (stale,) = cards(ward.ehr)
-    assert "out of date" in stale["summary"] and "no results are arriving" in stale["detail"]
+    assert "out of date" in stale["summary"]
+    assert "no results are arriving" in stale["detail"]
     ward.send(*vitals(WORSE, ward.time))
     (high,) = cards(ward.ehr)
     assert (high["summary"], high["indicator"]) == ("Sepsis risk is high; no alert is open", "warning")
@@ -128,7 +130,8 @@ def test_feedback_answers_once_and_names_the_user(ward):
     assert "no longer open" in tell(ward, card, 6, acceptedSuggestions=[{"id": card["suggestions"][0]["uuid"]}])
 
     (paused,) = cards(ward.ehr)
-    assert paused["indicator"] == "info" and "until 01 Mar 22:06: not sepsis" in paused["detail"]
+    assert paused["indicator"] == "info"
+    assert "until 01 Mar 22:06: not sepsis" in paused["detail"]
     shown = [row.actor for row in ward.table(tables.trail) if "shown" in row.action]
     assert shown == [f"token 1 for Practitioner/{number}" for number in (1, 2, 1)]
 
@@ -143,7 +146,8 @@ def test_risk_assessments_are_the_scores(ward):
     assert [one["occurrenceDateTime"] for one in closed] == [iso(at(hour)) for hour in (3, 2, 1)]
     risks = [one["prediction"][0]["probabilityDecimal"] for one in closed[:2]]
     assert risks == [row["risk"] for row in ward.rows()[:0:-1]]
-    assert "prediction" not in closed[2] and "Risk not known" in closed[2]["note"][0]["text"]
+    assert "prediction" not in closed[2]
+    assert "Risk not known" in closed[2]["note"][0]["text"]
     assert (running["subject"], running["encounter"]) == ({"reference": "Patient/p1"}, {"reference": "Encounter/e-p1"})
     assert search(ward.ehr, subject="Patient/p1")[1:] == search(ward.ehr, encounter="Encounter/e-p1")[1:] == closed
     assert search(ward.ehr, patient="nobody") == search(ward.ehr, patient="nobody", encounter="e-p1") == []
@@ -151,7 +155,8 @@ def test_risk_assessments_are_the_scores(ward):
     first = valid(ward.ehr.get(SEARCH, params={"patient": "p1", "_count": 2}))
     ward.go_to(5.5)
     second = valid(ward.ehr.get(first["link"][1]["url"]))
-    assert [entry["resource"] for entry in second["entry"]] == closed[1:] and len(second["link"]) == 1
+    assert [entry["resource"] for entry in second["entry"]] == closed[1:]
+    assert len(second["link"]) == 1
     assert valid(ward.ehr.get(first["entry"][0]["fullUrl"]))["status"] == "final"
     assert "probabilityDecimal" not in str(search(ward.ehr, patient="p1")[0])  # The feed has gone silent.
 
@@ -159,6 +164,20 @@ def test_risk_assessments_are_the_scores(ward):
         valid(ward.ehr.get(f"{SEARCH}?{query}"), 400)
     for unknown in ("x", f"{running['id']}99", f"{'9' * 30}-{'a' * 12}-1"):
         valid(ward.ehr.get(f"{SEARCH}/{unknown}"), 404)
+
+
+def test_old_vital_signs_give_no_low_risk_and_an_id_outlasts_a_merge(ward):
+    ward.admit("p2", units=[("ICU", 0)])
+    ward.chart(WELL, [1], "p2")
+    ward.go_to(6.5)
+    admin = ward.client()
+    found = search(admin, patient="p2")[::-1]
+    assert {row["status"] for row in ward.rows("e-p2")} == {"low"}
+    assert ["prediction" in one for one in found] == [True] * 4 + [False] * 3
+
+    ward.send(patient("p2", link=[{"other": {"reference": "Patient/p1"}, "type": "replaced-by"}]))
+    merged = valid(admin.get(f"{SEARCH}/{found[0]['id']}"))
+    assert merged == found[0] | {"subject": {"reference": "Patient/p1"}}
 
 
 def test_points_are_no_probability_and_a_record_number_is_no_id(tmp_path):
@@ -176,7 +195,8 @@ def test_points_are_no_probability_and_a_record_number_is_no_id(tmp_path):
     assert only["subject"] == {"type": "Patient", "identifier": {"value": "123"}}
     assert only["encounter"] == {"type": "Encounter", "identifier": {"value": "V9"}}
     (prediction,) = only["prediction"]
-    assert "probabilityDecimal" not in prediction and prediction["qualitativeRisk"]["coding"][0]["code"] == "high"
+    assert "probabilityDecimal" not in prediction
+    assert prediction["qualitativeRisk"]["coding"][0]["code"] == "high"
 
 
 def test_all_other_fhir_is_valid(ward):

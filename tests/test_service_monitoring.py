@@ -22,6 +22,7 @@ from tocsin.store import tables
 from tocsin.store.database import set_setting, upsert
 
 ODD_NAME = "Süd/4 <b>&?#%/live"
+FAULTS = {"factor": 1.8}, {"measured": 0}
 OVERRIDE = "The committee accepted the breach on 5 January."
 
 
@@ -37,7 +38,7 @@ def sample(random, beds, days, every=1, measured=1.0, factor=1.0):
     counts = np.ceil(stays / every).astype(int) * (random.random(len(stays)) < measured)
     values = np.repeat(random.normal(80, 13, len(stays)), counts) + random.normal(0, 8, counts.sum())
     edges, counts = np.unique(np.floor(values * factor / 10) * 10, return_counts=True)
-    return Sample(int(stays.sum()), dict(zip(edges, counts, strict=True)))
+    return Sample(int(stays.sum()), dict(zip(edges, counts, strict=True)), is_laboratory=every > 12)
 
 
 @pytest.mark.parametrize("beds", [4, 30, 1000])
@@ -49,17 +50,14 @@ def test_drift_is_quiet_where_nothing_changes(beds, every, measured):
 
 
 @pytest.mark.parametrize("beds", [30, 1000])
-@pytest.mark.parametrize("every", [1, 24])
+@pytest.mark.parametrize("every", [1, 4, 24])
 def test_drift_finds_another_unit_and_a_stop(beds, every):
     random = np.random.default_rng(0)
     baseline = sample(random, beds, 28, every)
     shifted, stopped = (drift(baseline, sample(random, beds, 7, every, **fault)) for fault in FAULTS)
     assert (shifted.values_shifted, shifted.frequency_changed) == (True, False)
     assert (stopped.values_shifted, stopped.frequency_changed) == (None, True)
-    assert drift(sample(random, beds, 28, measured=0), baseline).frequency_changed
-
-
-FAULTS = {"factor": 1.8}, {"measured": 0}
+    assert drift(sample(random, beds, 28, every, measured=0), baseline).frequency_changed
 
 
 def test_drift_says_when_there_is_too_little():
@@ -122,7 +120,8 @@ def test_metrics_follow_the_ward_and_hold_no_patient_data(ward):
         "alerts_escalated Ward 4": 1,
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.02)
-    assert "indeterminate_review" not in found and "secret" not in str(found)
+    assert "indeterminate_review" not in found
+    assert "secret" not in str(found)
     page = words(ward.admin.get("/admin"))
     assert all(said in page for said in ("nobody has answered: 1", "3 failed since (HTTP 500)", "has not taken: 1"))
 
@@ -130,6 +129,16 @@ def test_metrics_follow_the_ward_and_hold_no_patient_data(ward):
     found = scrape(ward.admin)
     assert (found["answers treating"], found["alerts_open Ward 4"]) == (1, 0)
     assert found["time_to_answer_seconds 50"] == pytest.approx(0.59 * 3600, abs=1)
+
+
+def test_a_patient_who_cannot_be_scored_is_named_on_the_page_only(ward):
+    for issuer, born in (("North", "19500101"), ("South", "19800101")):
+        head = f"MSH|^~\\&|A|B|C|D|20260301080000||ADT^A01|{issuer}|P|2.5.1"
+        ward.submit(f"{head}\rPID|1||secret^^^{issuer}^MR||Test^Patient||{born}\rPV1|1|I|W4".encode(), "hl7")
+    assert "secret cannot be scored" in words(ward.admin.get("/admin"))
+    found = scrape(ward.admin)
+    assert found["patients_unscorable"] == 1
+    assert "secret" not in str(found)
 
 
 def test_drift_and_the_review_trigger_against_a_baseline_that_can_be_reset(ward):
@@ -162,7 +171,8 @@ def test_going_live_takes_a_fitting_card_and_is_reversible(ward):
         (breached, None, "a ceiling is breached"),
     ]:
         refusal = ward.admin.post(f"{address}/live", json={"card": card, "override": override})
-        assert refusal.status_code == 400 and why in refusal.json()["detail"]
+        assert refusal.status_code == 400
+        assert why in refusal.json()["detail"]
     assert ward.admin.get("/api/units").json() == []
 
     assert ward.admin.put(f"{address}/settings", json={"recipients": ["pager-4"]}).json()["live"] is False

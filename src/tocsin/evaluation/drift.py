@@ -16,8 +16,8 @@ MIN_HOURS_A_WEEK = 100
 MIN_DISTANCE, MIN_RATIO = 0.2, 2.0
 
 # One patient's values are much alike, so chance goes by patients, and counts of hours do not say how many those
-# were. A patient is taken to give this many hours, and at least this many values of any variable that they have.
-_HOURS_A_PATIENT, _VALUES_A_PATIENT = 96, 12
+# were. What is charted at the bedside may come hourly from a few patients, as a ventilator's settings do.
+_VALUES_A_PATIENT, _RESULTS_A_PATIENT = 96, 16
 
 _CHANCE = 0.001
 _KOLMOGOROV = sqrt(-np.log(_CHANCE / 2) / 2)
@@ -29,6 +29,7 @@ class Sample(NamedTuple):
 
     hours: int  # Scored, whether or not it was measured in them.
     bins: Mapping[float, int]  # The hours in which it was, by the lower edge of the value's bin.
+    is_laboratory: bool = False
 
     @property
     def measured(self) -> int:
@@ -63,7 +64,9 @@ def drift(baseline: Sample, recent: Sample) -> Drift:
 
 
 def _values_a_patient(sample: Sample) -> float:
-    return max(_VALUES_A_PATIENT, sample.per_day * _HOURS_A_PATIENT / 24)
+    return (
+        max(_RESULTS_A_PATIENT, _VALUES_A_PATIENT * sample.per_day / 24) if sample.is_laboratory else _VALUES_A_PATIENT
+    )
 
 
 def _frequency_changed(baseline: Sample, recent: Sample) -> bool | None:

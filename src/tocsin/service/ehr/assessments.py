@@ -1,6 +1,7 @@
 """Scored hours as FHIR RiskAssessments."""
 
 import re
+from bisect import bisect_right
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
@@ -9,15 +10,18 @@ import polars as pl
 import sqlalchemy as sa
 
 from tocsin.clinical.bedside import BEDSIDE_SCORES
+from tocsin.dictionary import VARIABLES
+from tocsin.service.census import STALE_AFTER
 from tocsin.service.clock import iso
 from tocsin.service.core import Service
 from tocsin.service.ehr.references import References
-from tocsin.service.lookup import patient_id_of, score_rows
+from tocsin.service.lookup import chart_of, patient_id_of, score_rows
 from tocsin.store.tables import records
 
 Resource = dict[str, Any]
 
 _SEPSIS = {"coding": [{"system": "http://snomed.info/sct", "code": "91302008", "display": "Sepsis"}], "text": "Sepsis"}
+_VITALS = [name for name, variable in VARIABLES.items() if variable.kind == "vital"]
 _LIKELIHOOD = "http://terminology.hl7.org/CodeSystem/risk-probability"
 
 # One of the patient's records, a digest of the stay's id, and the hour. It stays the same when the hour closes.
@@ -30,6 +34,7 @@ def assessments(service: Service, stays: pl.DataFrame) -> list[Resource]:
     references = References(service, patient_id)
     rows = [row for row in score_rows(service, patient_id, admissions.keys()) if row["hour"] is not None]
     rows.sort(key=lambda row: (row["time"], row["stay_id"]), reverse=True)
+    _mark_stale(service, rows, stays)
     return [_assessment(service, row, references, admissions[row["stay_id"]]) for row in rows]
 
 
@@ -45,6 +50,25 @@ def place_of(resource_id: str, resources: list[Resource]) -> int | None:
     """A merge can change the first part of an id, and the old id still leads to the same hour."""
     hour = resource_id.partition("-")[2]
     return next((place for place, one in enumerate(resources) if one["id"].partition("-")[2] == hour), None)
+
+
+def _mark_stale(service: Service, rows: list[dict[str, Any]], stays: pl.DataFrame) -> None:
+    """The census's rule for vital signs, applied to closed hours: an EHR may show the last of them as the risk now."""
+    if not rows:
+        return
+    events = chart_of(service, rows[0]["patient_id"], rows[-1]["time"] - max(STALE_AFTER.values())).events
+    vitals = events.filter(
+        pl.col("variable").is_in(_VITALS), pl.col("value").is_not_null(), pl.col("rejected").is_null()
+    )
+    for stay_id, admission_id, setting in stays.select("stay_id", "admission_id", "setting").rows():
+        own = vitals.filter(admission_id=admission_id).sort("known_at")
+        known, latest = own["known_at"].to_list(), own["time"].cum_max().to_list()
+        limit = STALE_AFTER.get(setting, STALE_AFTER[None])
+        for row in (row for row in rows if row["stay_id"] == stay_id and not row["provisional"]):
+            seen = bisect_right(known, row["time"])
+            row["stale"] = not seen or row["time"] - latest[seen - 1] > limit
+            if row["stale"] and row["status"] == "low":
+                row |= {"status": "indeterminate", "reason": "the vital signs were too old"}
 
 
 def _assessment(service: Service, row: dict[str, Any], references: References, admission_id: str) -> Resource:

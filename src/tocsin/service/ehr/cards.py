@@ -19,6 +19,8 @@ ANSWER_SYSTEM = "urn:tocsin:answer"
 # Every answer is also an override reason, since some EHRs show no suggestion that has no order attached.
 SUGGESTED = ("treating", "remind_me_later")
 
+_OLD = " (on old data: go by the chart)"
+
 
 def suggestion_id(alert_uuid: str, answer: str) -> str:
     return str(uuid5(UUID(alert_uuid), answer))
@@ -50,9 +52,6 @@ def _of_alert(service: Service, alert: Alert, next_steps: list[str]) -> Card:
         "suggestions": [{"uuid": suggestion_id(alert["uuid"], code), "label": _label(code)} for code in SUGGESTED],
         "overrideReasons": [{"system": ANSWER_SYSTEM, "code": code, "display": _label(code)} for code in ANSWERS],
     }
-
-
-_OLD = " (on old data: go by the chart)"
 
 
 def _of_standing(service: Service, occupant: Occupant, next_steps: list[str]) -> Card | None:

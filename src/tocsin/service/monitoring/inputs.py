@@ -57,9 +57,10 @@ def input_drift(baseline: Counts, recent: Counts) -> dict[str, Drift]:
     """Of each variable that was measured in either period."""
     periods = [(hours_by_unit(counts).total(), counts) for counts in (baseline, recent)]
     found = {}
-    for name in VARIABLES:
+    for name, variable in VARIABLES.items():
+        is_laboratory = variable.kind == "laboratory"
         before, after = (
-            Sample(hours, {float(edge): count for edge, count in counts[f"value:{name}"].items()})
+            Sample(hours, {float(edge): count for edge, count in counts[f"value:{name}"].items()}, is_laboratory)
             for hours, counts in periods
         )
         if before.measured or after.measured:

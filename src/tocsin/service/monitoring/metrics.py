@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from tocsin.service.clock import wall_time
 from tocsin.service.monitoring.alerting import Load
 from tocsin.service.monitoring.figures import Figures, figures
 from tocsin.service.web.needs import TheService, unknown_caller
@@ -37,8 +38,8 @@ class _Collector:
         for part in (self._feed, self._alerts, self._model):
             yield from part()
 
-    def _age(self, time: datetime | None) -> float | None:
-        return None if time is None else (self.now - time).total_seconds()
+    def _age(self, time: datetime | None, now: datetime | None = None) -> float | None:
+        return None if time is None else ((now or self.now) - time).total_seconds()
 
     def _feed(self) -> Iterator[Metric]:
         feed = self.figures.feed
@@ -54,7 +55,8 @@ class _Collector:
         yield _gauge("messages_waiting", "Messages in line to be stored.", feed.waiting)
         if feed.poller:
             yield _gauge("poll_failures", "Polls that have failed in a row.", feed.poller.failures)
-            yield _gauge("poll_success_age_seconds", "Since a poll succeeded.", self._age(feed.poller.last_success_at))
+            age = self._age(feed.poller.last_success_at, wall_time())
+            yield _gauge("poll_success_age_seconds", "Since a poll succeeded.", age)
         yield _gauge("scorer_idle_seconds", "Since the scorer's last round.", feed.scorer_idle.total_seconds())
         yield _gauge("patients_unscorable", "Patients whose records cannot be read.", len(feed.unscorable))
         yield _gauges("patients", "Patients in hospital.", "standing", feed.standings)
