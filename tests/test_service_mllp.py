@@ -51,7 +51,8 @@ class Line:
 
     def frame(self):
         while b"\x1c\r" not in self.received:
-            assert (more := self.socket.recv(65536)), "closed"
+            more = self.socket.recv(65536)
+            assert more, "closed"
             self.received += more
         frame, _, self.received = self.received.partition(b"\x1c\r")
         assert frame[:1] == b"\x0b"

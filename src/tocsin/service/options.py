@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field, ValidationError
 from tocsin.dictionary.files import read_users_yaml
 from tocsin.errors import InputError, describe_faults
 from tocsin.service.access.oidc_settings import OidcSettings
+from tocsin.service.alerts.webhook_settings import WebhookSettings
 from tocsin.service.core import FEED_SILENT_MINUTES
+from tocsin.service.intake.polling.settings import PollSettings
 from tocsin.store.database import DEFAULT_URL
 
 
@@ -17,6 +19,8 @@ class Config(BaseModel, frozen=True, extra="forbid"):
     """The file given as --config."""
 
     feed_silent_minutes: int = Field(default=FEED_SILENT_MINUTES, ge=1, le=24 * 60)
+    poll: PollSettings | None = None
+    webhook: WebhookSettings | None = None
     oidc: OidcSettings | None = None
 
 

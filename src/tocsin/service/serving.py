@@ -16,10 +16,12 @@ import uvicorn
 
 from tocsin.errors import InputError
 from tocsin.models import Model
+from tocsin.service.alerts.webhook import Webhook
 from tocsin.service.clock import ServiceClock
 from tocsin.service.core import Service
 from tocsin.service.failures import log_failure
 from tocsin.service.intake.mllp import MllpPort
+from tocsin.service.intake.polling.poller import Poller
 from tocsin.service.options import Options
 from tocsin.service.web.app import make_app
 from tocsin.service.web.connections import IDLE_SECONDS, Impatient
@@ -50,12 +52,22 @@ class Running:
 def serving(options: Options, model: Model, clock: ServiceClock, zone: tzinfo, names: Names) -> Iterator[Running]:
     with ExitStack() as stack:
         # All that can be refused comes before the database is taken over from a service that may be running.
+        if options.config.poll and clock.is_replay:
+            raise InputError("A replay must not mix with a live feed. Take the poll section out of --config.")
         tls = _tls(options)
         web = stack.enter_context(_listen(options.host, options.port))
         mllp = None if options.mllp_port is None else stack.enter_context(_listen(options.host, options.mllp_port))
         database, config = Database(options.db), options.config
         stack.callback(database.close)
-        service = Service(database, model, clock, zone, names, feed_silent_minutes=config.feed_silent_minutes)
+        service = Service(
+            database,
+            model,
+            clock,
+            zone,
+            names,
+            has_webhook=bool(config.webhook),
+            feed_silent_minutes=config.feed_silent_minutes,
+        )
 
         host = f"[{options.host}]" if ":" in options.host else options.host
         url = f"{'https' if tls else 'http'}://{host}:{web.getsockname()[1]}"
@@ -82,6 +94,10 @@ async def _serve(
     jobs: list[Coroutine[Any, Any, None]] = []
     if mllp:
         jobs.append(MllpPort(running.service, running.options, tls).run(mllp))
+    if poll := running.options.config.poll:
+        jobs.append(Poller(running.service, poll).run())
+    if webhook := running.options.config.webhook:
+        jobs.append(Webhook(running.service.database, webhook).run())
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(job) for job in jobs]

@@ -4,6 +4,7 @@ import asyncio
 
 from tocsin.service.clock import wall_time
 from tocsin.service.core import Service
+from tocsin.service.failures import log
 from tocsin.service.intake.desk import KEPT_BYTES_OF_A_REFUSAL, TryAgain
 from tocsin.service.intake.parsing import MAX_ENTRIES, MAX_MESSAGE_BYTES, Incoming
 from tocsin.wire.hl7v2 import MAX_MESSAGE_CHARACTERS
@@ -20,6 +21,7 @@ async def answers_to(frame: Frame, service: Service, sender: str) -> list[bytes]
         return await _take(body, service, sender, f"over the limit of {MAX_MESSAGE_BYTES:,} bytes")
     if frame.is_cut:
         cause = "too many long messages are arriving at once; try again"
+        log.warning("A message from %s was not taken: %s.", sender, cause)
         return acknowledgements(Header.of(frame.body), Verdict.TRY_AGAIN, cause, wall_time())
     if (batch := batch_in(frame.body, MAX_ENTRIES)) is None:
         return await _take(frame.body, service, sender)

@@ -65,7 +65,8 @@ class MllpPort:
             reader, writer = await self._streams(connection)
             await self._converse(connection, sender, reader, writer)
             writer.close()
-            await asyncio.wait_for(writer.wait_closed(), HANDSHAKE_SECONDS)
+            async with asyncio.timeout(HANDSHAKE_SECONDS):
+                await writer.wait_closed()
         except TimeoutError:
             self._warn(sender, "it took too long to finish a frame or to read an answer")
         except ssl.SSLError:
@@ -103,7 +104,8 @@ class MllpPort:
             # One message at a time, so that they are committed and answered in the order in which they came.
             for frame in unframer.feed(piece):
                 writer.write(b"".join(map(framed, await answers_to(frame, self._service, sender))))
-                await asyncio.wait_for(writer.drain(), FRAME_SECONDS)
+                async with asyncio.timeout(FRAME_SECONDS):
+                    await writer.drain()
                 deadline = None
                 del frame  # It may be long, and the next may be days away.
             self._make_room(connection, unframer)

@@ -1,0 +1,1 @@
+"""Asking a hospital's FHIR server what has changed."""
