@@ -239,9 +239,9 @@ def test_an_openid_callback_works_only_in_the_browser_that_began_it(ward, provid
     ("old", "new", "message"),
     [
         ("https://", "http://", "must begin with https"),
-        ("TOCSIN_OIDC_SECRET", "TOCSIN_UNSET", "TOCSIN_UNSET holds no secret"),
+        ("TOCSIN_OIDC_SECRET", "TOCSIN_UNSET", "client_secret_env names is not set"),
         ("client_secret_env", "client_secret", "Extra inputs"),
-        ("client_secret_env", "client_secret_file", "No such file"),
+        ("client_secret_env", "client_secret_file", "cannot be read"),
         ("  clinicians: [ward-nurses, ward-doctors]\n  admins: [sepsis-leads]\n", "", "nobody could sign in"),
     ],
 )

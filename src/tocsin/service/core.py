@@ -71,6 +71,7 @@ class Service:
                 kind = "a live feed" if self.clock.is_replay else "a replay"
                 raise InputError(f"{self.database.name}: holds {kind}, and the two must not mix. Give another --db.")
             set_setting(connection, "replay", self.clock.is_replay)
+            set_setting(connection, "poll_health", None)  # There may be no poller any more.
             set_setting(connection, "drugs", dict(self.names.drugs))
             if isinstance(self.clock, FeedClock) and (fed := get_setting(connection, "clock")):
                 self.clock.time = datetime.fromisoformat(fed)

@@ -12,6 +12,7 @@ from tocsin.service.access.oidc_settings import OidcSettings
 from tocsin.service.alerts.webhook_settings import WebhookSettings
 from tocsin.service.core import FEED_SILENT_MINUTES
 from tocsin.service.intake.polling.settings import PollSettings
+from tocsin.service.outbound import is_loopback
 from tocsin.store.database import DEFAULT_URL
 
 
@@ -46,7 +47,7 @@ class Options:
 
     @property
     def is_loopback(self) -> bool:
-        return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
+        return is_loopback(self.host)
 
     def __post_init__(self) -> None:
         addresses = {

@@ -1,4 +1,4 @@
-"""What the poller and the webhook share: an address, a secret, a careful client, and waiting after a failure."""
+"""What all that calls out shares: an address, a secret, a careful client, and waiting after a failure."""
 
 import asyncio
 import logging
@@ -9,13 +9,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import httpx
 from pydantic import AfterValidator, BaseModel, field_validator
 
-from tocsin.service.access.oidc_settings import is_private
 from tocsin.service.clock import wall_time
 
 _CONNECT_SECONDS = 5
@@ -31,6 +32,19 @@ class Failure(Exception):
 
 class Unavailable(Failure):
     """The other side takes no request at all for now."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_private(url: str) -> bool:
+    """Whether what is sent there is hidden from the network."""
+    parts = urlsplit(url)
+    return parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
 
 
 def private_url(url: str) -> str:

@@ -132,4 +132,8 @@ def get_setting(connection: sa.Connection, name: str, default: Any = None) -> An
 
 
 def set_setting(connection: sa.Connection, name: str, value: Any) -> None:
-    upsert(connection, tables.settings, [{"name": name, "value": value}])
+    """None removes it."""
+    if value is None:
+        connection.execute(tables.settings.delete().where(tables.settings.c.name == name))
+    else:
+        upsert(connection, tables.settings, [{"name": name, "value": value}])

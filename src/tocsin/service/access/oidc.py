@@ -6,7 +6,8 @@ from typing import Any
 
 from tocsin.service.access.callers import Role
 from tocsin.service.access.digests import derived
-from tocsin.service.access.oidc_settings import OidcSettings, is_private
+from tocsin.service.access.oidc_settings import OidcSettings
+from tocsin.service.outbound import is_private
 
 _WAIT_SECONDS = 10
 

@@ -5,9 +5,8 @@ import asyncio
 from tocsin.service.clock import wall_time
 from tocsin.service.core import Service
 from tocsin.service.failures import log
-from tocsin.service.intake.desk import KEPT_BYTES_OF_A_REFUSAL, TryAgain
+from tocsin.service.intake.desk import TryAgain
 from tocsin.service.intake.parsing import MAX_ENTRIES, MAX_MESSAGE_BYTES, Incoming
-from tocsin.wire.hl7v2 import MAX_MESSAGE_CHARACTERS
 from tocsin.wire.hl7v2.acknowledgements import Header, Verdict, acknowledgements, batch_acknowledgement, codes_wanted
 from tocsin.wire.hl7v2.framing import Frame, batch_in
 
@@ -16,9 +15,7 @@ _RETRY_SECONDS = 1.0
 
 async def answers_to(frame: Frame, service: Service, sender: str) -> list[bytes]:
     if frame.size > MAX_MESSAGE_BYTES:
-        # The desk must not take the beginning for the whole. Filled out again, it is refused for its size, and kept.
-        body = frame.body[:KEPT_BYTES_OF_A_REFUSAL] + b" " * (MAX_MESSAGE_CHARACTERS + 1)
-        return await _take(body, service, sender, f"over the limit of {MAX_MESSAGE_BYTES:,} bytes")
+        return await _take(frame.body, service, sender, f"over the limit of {MAX_MESSAGE_BYTES:,} bytes")
     if frame.is_cut:
         cause = "too many long messages are arriving at once; try again"
         log.warning("A message from %s was not taken: %s.", sender, cause)
@@ -31,17 +28,15 @@ async def answers_to(frame: Frame, service: Service, sender: str) -> list[bytes]
     return [batch_acknowledgement(batch.headers, answers, wall_time())]
 
 
-async def _take(body: bytes, service: Service, sender: str, known_fault: str = "") -> list[bytes]:
+async def _take(body: bytes, service: Service, sender: str, known_fault: str | None = None) -> list[bytes]:
     header = Header.of(body)
     while True:
-        verdict, text = await _verdict(Incoming("hl7", sender, body), service)
+        verdict, text = await _verdict(Incoming("hl7", sender, body, known_fault), service)
         if verdict is not Verdict.TRY_AGAIN or codes_wanted(header, verdict):
             break
         # This sender has asked not to hear of failures, so it would never send the message again.
         await asyncio.sleep(_RETRY_SECONDS)
-    if verdict is Verdict.MALFORMED:
-        text = known_fault or text
-    elif verdict is Verdict.ACCEPTED and header.kind == "NMD" and service.clock.is_replay:
+    if verdict is Verdict.ACCEPTED and header.kind == "NMD" and service.clock.is_replay:
         text = "replay mode"
     return acknowledgements(header, verdict, text, wall_time())
 

@@ -30,6 +30,7 @@ class Incoming(NamedTuple):
     channel: Channel  # A polled message is FHIR too.
     sender: str  # A token's name, or an address.
     body: bytes
+    fault: str | None = None  # If the transport has found one, the message is only kept for review.
 
 
 class Fault(NamedTuple):
@@ -58,6 +59,8 @@ def refusal(*faults: Fault) -> Parsed:
 
 
 def parse(message: Incoming, site: Site) -> Parsed:
+    if message.fault:
+        return refusal(Fault(message.fault))
     try:
         parsed = _hl7(message.body, site) if message.channel == "hl7" else _fhir(message.body, site)
     except MalformedError as error:

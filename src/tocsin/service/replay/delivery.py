@@ -1,6 +1,5 @@
 """Getting each message to the service that a URL names."""
 
-import ipaddress
 import re
 import ssl
 import time
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from tocsin.errors import InputError
+from tocsin.service.outbound import is_loopback
 from tocsin.service.replay.senders import BusyError, Http, Mllp, Sender
 from tocsin.service.replay.stream import Message
 
@@ -68,15 +68,8 @@ def _sender(url: str, token: str | None, ca_file: Path | None) -> Sender:
         if port is None:
             raise InputError(f"{usage}. MLLP needs the port.")
         return Mllp(url, host, port, tls)
-    if tls is None and not _is_loopback(host):
+    if tls is None and not is_loopback(host):
         raise InputError(f"{url}: plain http to another machine would show the token to the network. Use https.")
     if not token or not re.fullmatch(r"[!-~]+", token):
         raise InputError("Give a token in TOCSIN_TOKEN or --token. `tocsin token create --role feed` makes one.")
     return Http(url, token, tls)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
