@@ -10,6 +10,7 @@ from tocsin.errors import InputError
 
 __all__ = [
     "Demo",
+    "DemoWard",
     "InputError",
     "Replay",
     "audit",
@@ -31,6 +32,7 @@ __all__ = [
     "revoke_token",
     "score",
     "serve",
+    "serve_demo",
     "set_password",
     "study",
     "train",
@@ -48,6 +50,7 @@ _MODULES = {
     ],
     "auditing": ["audit", "init_specification"],
     "data": ["download", "export", "import_cohort", "inspect"],
+    "demo_ward": ["DemoWard", "serve_demo"],
     "demonstration": ["Demo", "demo"],
     "labelling": ["label", "review_agreement"],
     "replaying": ["Replay", "replay"],
@@ -69,6 +72,7 @@ if TYPE_CHECKING:
     )
     from tocsin.api.auditing import audit, init_specification
     from tocsin.api.data import download, export, import_cohort, inspect
+    from tocsin.api.demo_ward import DemoWard, serve_demo
     from tocsin.api.demonstration import Demo, demo
     from tocsin.api.labelling import label, review_agreement
     from tocsin.api.replaying import Replay, replay

@@ -52,10 +52,11 @@ class Roster:
         self.visibility = Visibility(connection, caller)
         self.units, self.is_complete = self.visibility.units, service.census.is_complete
         self._pending = {(one["patient_id"], one["admission_id"]): one for one in find_alerts(connection, IS_PENDING)}
-        present = {(one.patient_id, one.admission_id): one for one in service.census.occupants()}
+        present, told = service.census.occupants(), {patient_id for patient_id, _ in self._pending}
+        found = {(one.patient_id, one.admission_id) for one in present if one.patient_id in told}
         # An alert is in sight even while its patient's chart is not, as just after a restart.
-        absent = [_known_only_by(alert) for key, alert in self._pending.items() if key not in present]
-        self._occupants = [*present.values(), *absent]
+        absent = [_known_only_by(alert) for key, alert in self._pending.items() if key not in found]
+        self._occupants = present + absent
         # A unit that was never set up is otherwise made anew for each of its beds.
         self.units.update({name: self.units[name] for name in {one.unit for one in self._occupants}})
 

@@ -91,7 +91,7 @@ def patient(
     # The last hour of a stay closes after its end.
     end = now if rows or not last["ended_at"] else min(last["ended_at"] + timedelta(hours=1), now)
     told = [alert for alert in its_alerts if caller.is_admin or alert["state"] != SHADOW]
-    timeline = timeline_of(service, stays, told, end - back * WINDOW)
+    timeline = timeline_of(service, stays, told, end - back * WINDOW, now)
     sights = [Sight("saw a patient's page", patient_id), *_alerts_in(rows), *sights_of(timeline.alerts)]
     sightings.record(caller.name, sights)
     return render(

@@ -34,16 +34,20 @@ class Timeline(NamedTuple):
     log: list[tuple[datetime, dict[str, list[Any]]]]  # All of it by kind at each time, the latest first.
 
 
-def timeline_of(service: Service, stays: pl.DataFrame, alerts: Sequence[Alert], end: datetime) -> Timeline:
+def timeline_of(
+    service: Service, stays: pl.DataFrame, alerts: Sequence[Alert], end: datetime, now: datetime
+) -> Timeline:
     patient_id, first = stays["patient_id"][0], stays["time_zero"][0]
     chart = chart_of(service, patient_id, end - WINDOW)
     results = [one for one in results_in(chart.events) if end - WINDOW <= one.time <= end]
     earliest = min([first, end - _SHORTEST, *(one.time for one in results[:1])])
     span = Span(max(earliest, end - WINDOW), end)
 
-    now, scale = service.clock.now(), scale_of(service.model, stays["setting"][-1])
+    scale = scale_of(service.model, stays["setting"][-1])
     scored = score_rows(service, patient_id, stays["stay_id"].to_list())
-    hours = sorted((hour | {"time": min(hour["time"], now)} for hour in scored), key=lambda hour: hour["time"])
+    for hour in scored:
+        hour["time"] = min(hour["time"], now)  # The running hour has yet to close.
+    hours = sorted(scored, key=lambda hour: hour["time"])
     hours = [
         hour for hour in hours if span.holds(hour["time"]) and (service.census.is_complete or not hour["provisional"])
     ]

@@ -46,7 +46,7 @@ async function refresh() {
   if (number !== asked) return; // A later request knows better.
   refreshTimer = setTimeout(refresh, PERIOD);
   heardAt = Date.now();
-  if (state !== "good") return setContact(state);
+  if (state !== "good") return rearrange(() => setContact(state));
   if (!waiting) waitingSince = Date.now();
   waiting = page;
   showWhenStill();
@@ -55,13 +55,20 @@ async function refresh() {
 function showWhenStill() {
   const isAiming = isPressing || Date.now() - aimedAt < AIMING;
   if (!waiting || (isAiming && Date.now() - waitingSince < LONGEST_HOLD)) return;
+  rearrange(() => {
+    setContact("good");
+    patch(live, waiting.getElementById("live"));
+  });
+  document.title = waiting.title;
+  waiting = null;
+}
+
+// Makes a change to the page, keeps the focus, and notes which buttons it moved.
+function rearrange(change) {
   const buttons = () => [...live.querySelectorAll("button")];
   const places = new Map(buttons().map((button) => [button, button.getBoundingClientRect()]));
   const focused = document.activeElement, focusedRow = focused.closest(".row");
-  setContact("good");
-  patch(live, waiting.getElementById("live"));
-  document.title = waiting.title;
-  waiting = null;
+  change();
   // Focus never passes to another button, where a second Enter would answer something else.
   const heir = focused.isConnected ? focused : focusedRow?.querySelector("a");
   if (heir !== document.activeElement) heir?.focus({ preventScroll: true });
@@ -122,7 +129,7 @@ live.addEventListener("pointermove", (event) => {
 
 function watch() {
   // A tablet that wakes up must not pass off what it last heard as current.
-  if (Date.now() - heardAt > PERIOD + PATIENCE && live.hasChildNodes()) setContact("lost");
+  if (Date.now() - heardAt > PERIOD + PATIENCE && live.hasChildNodes()) rearrange(() => setContact("lost"));
   showWhenStill();
 }
 setInterval(watch, 250);
