@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-
 from postgres import running_postgres
+
 from tocsin import api
 
 settings.register_profile(

@@ -57,6 +57,12 @@ def test_an_alert_that_is_only_acknowledged_still_escalates_once(ward):
         ward.service.actions.answer(ward.uuid, "not_sepsis", "nurse-1")
 
 
+def test_an_alert_that_replaces_an_escalated_one_stays_escalated(ward):
+    ward.chart(ILL, [4, 8])
+    assert [(alert.state, bool(alert.escalated_at)) for alert in ward.table(tables.alerts)][1] == ("raised", True)
+    assert notices(ward)[-1] == ("alert.raised", "nurse", "outreach")
+
+
 @pytest.mark.parametrize(("answer", "next_alert"), [("not_sepsis", 14), ("treating", 26), ("comfort_care", 74)])
 def test_an_answer_pauses_alerts_visibly_for_its_time(ward, answer, next_alert):
     ward.service.actions.answer(ward.uuid, answer, "nurse-1")

@@ -105,7 +105,8 @@ def test_an_alerts_card_keeps_text_as_text(ward):
     ward.service.actions.configure("Ward 4", UnitSettings(next_steps=steps), "admin-1")
     card, (alert,) = alerted(ward), ward.table(tables.alerts)
     assert (card["uuid"], card["indicator"]) == (alert.uuid, "critical")
-    assert card["links"][0]["url"] == f"{ward.url}/patients/p1"
+    assert card["links"][0]["url"] == f"{ward.url}/patient?id=p1"
+    assert ward.client("clinician").get(card["links"][0]["url"]).status_code == 200
     shown = MarkdownIt().enable("strikethrough").render(card["detail"])
     assert escape(alert.reason, quote=False) in shown
     assert all(f"<li>{escape(step)}</li>" in shown for step in steps)

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import random
+import signal
 import socket
 import subprocess
 import sys
@@ -113,7 +114,7 @@ def test_kills_lose_no_acknowledged_result_and_lose_or_repeat_no_alert(database_
         with database.reading() as connection:
             eventually(lambda: all(row.delivered_at for row in connection.execute(tables.outbox.select()).all()))
     finally:
-        victim.process.terminate()
+        victim.process.send_signal(signal.SIGINT)
     assert (victim.process.wait(30), victim.kills) == (0, KILLS)
 
     events = pl.concat(load().events for load in api.import_cohort(database_url, tmp_path / "cohort").loaders)

@@ -12,8 +12,9 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-
 from audits import terms
+from wards import ILL, WELL, at, bundle, encounter, observation, patient, running_ward, treatment, vitals
+
 from tocsin import api
 from tocsin.errors import InputError
 from tocsin.models import load_model
@@ -24,7 +25,6 @@ from tocsin.service.intake.desk import TryAgain
 from tocsin.sources.export.names import Names
 from tocsin.store import tables
 from tocsin.store.database import Database
-from wards import ILL, WELL, at, bundle, encounter, observation, patient, running_ward, treatment, vitals
 
 COMPARED = ["stay_id", "hour", "risk", "status", "alert", "reason", "suppressed", "time", "news2", "model_id"]
 

@@ -1,7 +1,6 @@
 """Commands that train a model and score with one."""
 
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -44,8 +43,6 @@ def _serve_demo(port: int, seed: int) -> None:
         # With no desktop it would start a text browser, which takes over the terminal.
         if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
             threading.Thread(target=webbrowser.open, args=[ward.link()], daemon=True).start()
-        # Polars has put in a handler of its own, under which Ctrl-C does not end a wait.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         wait_for_stop(ward.running)
 
 

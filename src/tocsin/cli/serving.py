@@ -64,7 +64,9 @@ def serve(
 
 
 def wait_for_stop(running: "Running") -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Polars has put in a handler of its own, under which Ctrl-C does not end a wait.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):
         running.stopped.wait()
     if running.failure:

@@ -105,12 +105,15 @@ class Alerts:
         self, connection: sa.Connection, alert: Alert, occupant: Occupant | None, unit: Unit, now: datetime, event: str
     ) -> None:
         is_sibling = (_ALERT.patient_id == alert["patient_id"]) & (_ALERT.admission_id == alert["admission_id"])
+        afresh: dict[str, Any] = dict.fromkeys(["acknowledged_at", "acknowledged_by", "escalated_at"])
+        afresh["due_at"] = now + timedelta(minutes=unit.escalation_minutes)
         for earlier in find_alerts(connection, is_sibling, IS_PENDING, _ALERT.id != alert["id"]):
+            if earlier["state"] in OPEN:
+                # A patient whom nobody has answered for does not go to the back of the line.
+                afresh |= {"escalated_at": earlier["escalated_at"] and now, "due_at": earlier["due_at"]}
             end(connection, earlier, SERVICE, "replaced an alert with a later one", SUPERSEDED)
-        afresh = dict.fromkeys(["acknowledged_at", "acknowledged_by", "escalated_at"])
-        due_at = now + timedelta(minutes=unit.escalation_minutes)
         action = "raised an alert" if event == "raised" else "raised an alert again"
-        change(connection, alert, SERVICE, action, state=RAISED, unit=unit.name, raised_at=now, due_at=due_at, **afresh)
+        change(connection, alert, SERVICE, action, state=RAISED, unit=unit.name, raised_at=now, **afresh)
         self._notices.of_alert(connection, event, alert, occupant, unit)
 
     def _follow(

@@ -62,7 +62,7 @@ def patient_view(call: _Call, request: Request, service: TheService, caller: Cli
         shown = {"token": caller.name, "user": user, "cards": summaries, "alerts": [one["uuid"] for one in open_alerts]}
         with service.database.writing() as connection:
             note(connection, actor_name(caller.name, [user]), SHOWN, patient_id, **shown)
-    page = f"{base_url(request)}/patients/{quote(patient_id, safe='')}"
+    page = f"{base_url(request)}/patient?id={quote(patient_id, safe='')}"
     links = [{"label": "Vital signs, results and alerts", "url": page, "type": "absolute"}]
     return {"cards": [card | {"links": links} for card in cards]}
 
