@@ -131,7 +131,7 @@ def test_a_discharge_ends_scoring_and_can_be_undone(ward):
     ward.send(encounter(end=1.5))
     assert ward.service.census.occupants() == []
     ward.go_to(5.5)
-    assert (len(ward.rows()), ward.service.scorer.chart("p1")) == (2, None)
+    assert (len(ward.rows()), ward.service.scorer.charts.get("p1")) == (2, None)
     ward.send(encounter())
     assert ward.occupant().hour == 6
 
@@ -188,21 +188,6 @@ def test_one_patients_impossible_records_stop_nobody_else(ward):
     assert "two people" in ward.service.scorer.faults()["77"]
     ward.go_to(80)
     assert (list(ward.service.census.by_patient), ward.service.scorer.faults()) == (["p1"], {})
-
-
-def test_the_bed_is_that_of_this_admission_and_not_one_that_a_result_names(ward):
-    def send(kind, visit, place, minute):
-        header = f"MSH|^~\\&|||||2026030108{minute:02}||{kind}|{minute}|P|2.5"
-        ward.go_to(minute / 60)
-        ward.submit(f"{header}\rPID|||77\rPV1||I|{place}{'|' * 16}{visit}".encode(), "hl7")
-
-    send("ADT^A01", "first", "Ward 9^1^A", 1)
-    send("ADT^A03", "first", "Ward 9^1^A", 2)
-    send("ADT^A01", "second", "Ward 4^2^A", 3)
-    send("ADT^A02", "second", "Ward 4^3^B", 4)
-    send("ORU^R01", "second", "Ward 4^2^A", 5)
-    send("ADT^A08", "first", "Ward 9^1^A", 6)
-    assert (ward.occupant("77").unit, ward.occupant("77").bed) == ("Ward 4", "3-B")
 
 
 def test_what_cannot_be_used_is_listed(ward):

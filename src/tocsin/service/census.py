@@ -28,7 +28,8 @@ class Occupant:
     hour: int | None = None  # This and `risk` are None if the patient's records cannot be read.
     risk: float | None = None
     news2: int | None = None
-    vitals_at: datetime | None = None  # When the last vital sign was measured.
+    vitals_at: datetime | None = None  # When a pulse or a blood pressure was last measured.
+    has_future_results: bool = False
     paused_for: str | None = None
     paused_until: datetime | None = None
     name: str | None = None
@@ -70,6 +71,7 @@ class Census:
             f"no vital signs in the last {limit // timedelta(hours=1)} hours; take a set of observations": (
                 occupant.vitals_at is None or now - occupant.vitals_at > limit
             ),
+            "results are dated in the future, by a wrong clock or zone; go by the chart": occupant.has_future_results,
             "no results are arriving from the hospital's systems; go by the chart": self.is_feed_silent,
         }
         cause = next((cause for cause, applies in causes.items() if applies), None)

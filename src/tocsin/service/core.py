@@ -14,6 +14,7 @@ from tocsin.service.alerts.notices import Notices
 from tocsin.service.census import Census
 from tocsin.service.clock import FeedClock, ServiceClock
 from tocsin.service.intake.desk import Desk
+from tocsin.service.live.misfiled import retractions_for
 from tocsin.service.live.scorer import Scorer
 from tocsin.service.ownership import Ownership
 from tocsin.sources.export.names import Names
@@ -42,7 +43,10 @@ class Service:
             raise InputError("A model trained with --preset challenge goes by elapsed time, and is not for a ward.")
         self.database, self.model, self.clock, self.zone, self.names = database, model, clock, zone, names
         ownership = self._take_over()
-        site = Site(Clock(zone), partial(local_meanings, names) if names.measurements or names.roles else None)
+        site = Site(
+            Clock(zone, None if clock.is_replay else clock.now),
+            partial(local_meanings, names) if names.measurements or names.roles else None,
+        )
         notices = Notices(has_webhook)
         self.census = Census(clock, timedelta(minutes=feed_silent_minutes))
         self.desk = Desk(database, ownership, clock, site)
@@ -50,6 +54,7 @@ class Service:
         self.scorer = Scorer(database, ownership, clock, model, names, self.census, alerts)
         self.actions = Actions(database, clock, model, self.census, notices, self.scorer.rescore)
         self.desk.on_commit, self.desk.before_rewind = self.scorer.wake, self.scorer.wait_until_current
+        self.desk.implied_by = lambda records: retractions_for(records, self.scorer.charts)
         self.actions.shadow_unapproved()
 
     @contextmanager

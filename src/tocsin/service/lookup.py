@@ -38,7 +38,7 @@ def chart_of(service: Service, patient_id: str, since: datetime) -> Shard:
 
 def stays_of(service: Service, patient_id: str) -> pl.DataFrame:
     with service.database.reading() as connection:
-        chart = next(filter(None, map(service.scorer.chart, _keys(connection, patient_id))), None)
+        chart = next(filter(None, map(service.scorer.charts.get, _keys(connection, patient_id))), None)
     if chart is None:
         return chart_of(service, patient_id, END_OF_TIME).stays
     return pl.DataFrame([stay for admission in chart.admissions for stay in admission.stays], STAYS)

@@ -1,6 +1,7 @@
 """Times as FHIR and HL7 v2 write them, put on one clock."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -13,6 +14,7 @@ _TIME = re.compile(
 )
 _YEAR_OR_MONTH = re.compile(r"([12]\d{3})(?:-?(0[1-9]|1[0-2]))?", re.ASCII)
 
+CLOCKS_DIFFER = timedelta(minutes=10)
 _YEARS = range(1800, 3000)
 _TO_END_OF_DAY = timedelta(days=1, seconds=-1)
 
@@ -22,6 +24,7 @@ class Clock:
     """Gives times without a zone attached: in UTC if their zone is known, and else as written."""
 
     zone: tzinfo | None = None  # Of times that state none.
+    now: Callable[[], datetime] | None = None  # Of a live feed.
     saw_zoned: bool = False
     saw_unzoned: bool = False
 
@@ -39,8 +42,11 @@ class Clock:
             self.saw_unzoned |= zone is None
         if zone is None:
             return written
-        # Where the clocks change, take the later reading: then nothing is seen before it was known.
-        return max(written.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)).replace(tzinfo=None)
+        # Where the clocks change, take the later reading unless it is yet to come, so that nothing is seen early.
+        earlier, later = sorted(
+            written.replace(tzinfo=zone, fold=n).astimezone(UTC).replace(tzinfo=None) for n in (0, 1)
+        )
+        return earlier if earlier != later and self.now and later > self.now() + CLOCKS_DIFFER else later
 
     def latest(self, text: str | None, field: str, sender_zone: tzinfo | None = None) -> datetime | None:
         """The same, but a date alone is the end of that day."""

@@ -61,6 +61,7 @@ class Step(IntEnum):
     UNDO_MOVE = 3
     UNDO_DISCHARGE = 4
     UNDO_ADMIT = 5
+    UPDATE = 6  # A move, if it names another unit and the encounter is open.
 
 
 class StayChange(NamedTuple):

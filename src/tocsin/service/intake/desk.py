@@ -4,9 +4,9 @@ import queue
 import threading
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -19,8 +19,9 @@ from tocsin.service.intake.unread import count_unread
 from tocsin.service.ownership import Ownership
 from tocsin.store import tables
 from tocsin.store.database import UNAVAILABLE, Database, set_setting
+from tocsin.wire.clock import CLOCKS_DIFFER
 from tocsin.wire.readings import Site
-from tocsin.wire.records import Reading
+from tocsin.wire.records import NotUnderstood, Reading, Record
 
 MAX_WAITING_MESSAGES = 2000
 MAX_WAITING_BYTES = 128_000_000
@@ -28,8 +29,9 @@ KEPT_REFUSALS = 10_000
 KEPT_BYTES_OF_A_REFUSAL = 1_000_000
 
 _TOGETHER_MESSAGES, _TOGETHER_BYTES = 200, 2_000_000
-_CLOCKS_DIFFER = timedelta(minutes=10)
-_FROM_THE_FUTURE = ("results", "dated in the future, and unused until then: check --timezone and the sender's clock")
+_FROM_THE_FUTURE = NotUnderstood(
+    "results", "dated in the future, and unused until then: check --timezone and the sender's clock"
+)
 
 
 class TryAgain(Exception):
@@ -52,6 +54,7 @@ class Desk:
         self.last_message_at: dict[str, datetime] = {}  # By channel.
         self.on_commit: Callable[[], None] = lambda: None
         self.before_rewind: Callable[[], object] = lambda: None
+        self.implied_by: Callable[[list[Record]], Iterable[Record]] = lambda _: ()
 
     @property
     def waiting(self) -> int:
@@ -90,7 +93,11 @@ class Desk:
 
     def _parse(self, message: Incoming) -> Parsed:
         try:
-            return parse(message, self._site)
+            parsed = parse(message, self._site)
+            parsed.records += list(self.implied_by(parsed.records))
+            if not self._clock.is_replay:
+                parsed.unread += _from_the_future(parsed.records, self._clock.now())
+            return parsed
         except Exception as error:
             log_failure("Reading a message", error)
             return refusal(Fault("could not be read"))
@@ -132,8 +139,9 @@ class Desk:
                     seen.update(filter(None, [parsed.digest]))
                     now = fed_time or self._clock.now()
                     messages.append(_message_row(message, parsed, now))
-                    rows += self._rows.rows([stamped(r, now, self._clock.is_replay) for r in parsed.records], now)
-                    unread.update(_unread(parsed, now))
+                    records = [stamped(record, now, self._clock.is_replay) for record in parsed.records]
+                    rows += self._rows.rows(records, now, parsed.is_hearsay)
+                    unread.update(record[:2] for record in parsed.unread)
                 _store(connection, messages, rows)
                 count_unread(connection, unread, fed_time or self._clock.now(), by_scorer=False)
                 if fed_time:
@@ -165,9 +173,9 @@ def _message_row(message: Incoming, parsed: Parsed, now: datetime) -> dict[str, 
     }
 
 
-def _unread(parsed: Parsed, now: datetime) -> list[tuple[str, str]]:
-    early = [r for r in parsed.records if isinstance(r, Reading) and r.time and r.time > now + _CLOCKS_DIFFER]
-    return [(record.what, record.reason) for record in parsed.unread] + [_FROM_THE_FUTURE] * len(early)
+def _from_the_future(records: list[Record], now: datetime) -> list[NotUnderstood]:
+    latest = now + CLOCKS_DIFFER
+    return [_FROM_THE_FUTURE for one in records if isinstance(one, Reading) and one.time and one.time > latest]
 
 
 def _store(connection: sa.Connection, messages: list[dict[str, Any]], rows: list[dict[str, Any]]) -> None:

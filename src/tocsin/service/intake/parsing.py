@@ -50,6 +50,7 @@ class Parsed:
     is_refused: bool = False  # Nothing in it is used.
     bundle: str | None = None  # Its type.
     entries: int = 0
+    is_hearsay: bool = False  # An HL7 result or order, which repeats what it knows of the patient and the visit.
     sent_at: datetime | None = None
     digest: bytes | None = None  # If the same bytes again can only be the same message.
 
@@ -84,7 +85,7 @@ def _hl7(body: bytes, site: Site) -> Parsed:
         return Parsed(sent_at=message.sent_at)
     if message.is_of_another_kind:
         return refusal(Fault(f"{message.kind!s:.3} messages are not read", is_unsupported=True))
-    return _whole(Parsed(sent_at=message.sent_at), message.records)
+    return _whole(Parsed(sent_at=message.sent_at, is_hearsay=message.kind != "ADT"), message.records)
 
 
 def _fhir(body: bytes, site: Site) -> Parsed:

@@ -5,7 +5,20 @@ from datetime import datetime, timedelta
 from typing import Any, cast
 
 from tocsin.store.records import END_OF_TIME, encode
-from tocsin.wire.records import Bed, Culture, Drug, Name, Patient, Person, Reading, Record, SameAs, Status, StayChange
+from tocsin.wire.records import (
+    Bed,
+    Culture,
+    Drug,
+    Name,
+    Patient,
+    Person,
+    Reading,
+    Record,
+    SameAs,
+    Status,
+    StayChange,
+    Step,
+)
 
 # Scoring loads the last 72 hours. Where a stay begins, and whether a silence ended it, shows in a reading this often.
 _LANDMARK_EVERY = timedelta(hours=12)
@@ -29,6 +42,12 @@ def stamped(record: Record, now: datetime, is_replay: bool) -> Record:
         case Culture():
             known_at = record.known_at if is_replay else record.known_at and now  # type: ignore[assignment]
             return record._replace(known_at=known_at, updated_at=record.updated_at or now)
+        case StayChange() if not is_replay:
+            known_at = min(record.known_at or now, now)
+            if record.step == Step.DISCHARGE:
+                return record._replace(known_at=record.known_at or now, time=record.time or known_at)
+            # A patient who has arrived is here now, whatever a wrong zone makes of the time.
+            return record._replace(known_at=record.known_at or now, time=record.time and min(record.time, now))
         case Patient() | Person() | Bed() | SameAs() | StayChange():
             return record if record.known_at else record._replace(known_at=now)
     return record
@@ -40,7 +59,8 @@ class RowMaker:
     def __init__(self) -> None:
         self._memory: OrderedDict[tuple[object, ...], Any] = OrderedDict()
 
-    def rows(self, records: list[Record], now: datetime) -> list[dict[str, Any]]:
+    def rows(self, records: list[Record], now: datetime, is_hearsay: bool) -> list[dict[str, Any]]:
+        """`is_hearsay` if the message tells of the patient and the visit only in passing."""
         groups: dict[tuple[type, str], list[Record]] = defaultdict(list)
         for record in records:
             groups[type(record), record[0]].append(record)
@@ -53,14 +73,18 @@ class RowMaker:
                 "body": encode(group),
             }
             for (kind, subject), group in groups.items()
-            if not self._is_repeat(kind, subject, group)
+            if not self._is_repeat(kind, subject, group, now, is_hearsay)
         ]
 
-    def _is_repeat(self, kind: type, subject: str, group: list[Any]) -> bool:
+    def _is_repeat(self, kind: type, subject: str, group: list[Any], now: datetime, is_hearsay: bool) -> bool:
         if kind not in (*_CONTEXT, Name):
             return False
-        said = hash(tuple(record if kind is Name else record._replace(known_at=None) for record in group))
-        return bool(self._swap((kind, subject), said) == said)
+        # Otherwise the sender's stamp is news in itself: it outranks whatever older word is still on its way.
+        is_stamp_idle = kind is not Name and (is_hearsay or group[0].known_at == now)
+        said = hash(tuple(record._replace(known_at=None) if is_stamp_idle else record for record in group))
+        # The laboratory and the monitors take turns, each with its own wording.
+        key = (kind, subject, said) if is_hearsay and kind is not Bed else (kind, subject)
+        return bool(self._swap(key, said) == said)
 
     def _newest(self, readings: list[Reading]) -> datetime:
         spans: dict[str | None, list[datetime]] = defaultdict(list)

@@ -16,7 +16,7 @@ from tocsin.wire.records import Bed, Name, Person, Reading, Specimen, Status, St
 
 # With no word of a ward, a result may be an outpatient's, and no discharge will ever come.
 _UNPLACED = timedelta(hours=LOOKBACK_HOURS)
-# An admission that was never closed, and still gets results although a later one has begun.
+# An admission with no result since a later one began. Its discharge was missed, or the other is a visit to theatre.
 _OVERLAPPED = timedelta(hours=24)
 
 
@@ -59,11 +59,9 @@ def _admissions(
         last_word = max(last_results.get(admission_id, datetime.min), own[-1]["time_zero"])
         if own[-1]["ended_at"]:
             lasts = None
-        elif own[0]["time_zero"] >= ward_began:
-            lasts = SILENCE if _is_placed(own) else _UNPLACED
-            last_word = max(last_word, moved_at) if own is newest else last_word
         else:
-            lasts = _OVERLAPPED if last_word > ward_began else None
+            last_word = max(last_word, moved_at) if own is newest else last_word
+            lasts = _OVERLAPPED if last_word < ward_began else SILENCE if _is_placed(own) else _UNPLACED
         yield Admission(admission_id, own, last_word, lasts, _bed(own[-1], beds))
 
 

@@ -9,8 +9,10 @@ import numpy as np
 from tocsin.dictionary import VARIABLES
 from tocsin.service.census import NO_UNIT, Occupant
 from tocsin.service.live.chart import Chart
+from tocsin.wire.clock import CLOCKS_DIFFER
 
-_IS_VITAL = np.array([variable.kind == "vital" for variable in VARIABLES.values()])
+# A temperature or a saturation alone is no set of observations.
+_IS_TELLING = np.isin(list(VARIABLES), ["heart_rate", "sbp", "map"])
 
 
 def occupant_of(chart: Chart, hour: dict[str, Any], now: datetime) -> Occupant | None:
@@ -23,10 +25,11 @@ def occupant_of(chart: Chart, hour: dict[str, Any], now: datetime) -> Occupant |
         chart.patient_id,
         admission.id,
         stay["stay_id"],
-        stay["unit"] or NO_UNIT,
+        _unit(chart, stay),
         reason=hour["drivers"],
         closes_at=hour["time"],
         vitals_at=_last_vitals(chart, hour["admission"], now),
+        has_future_results=_has_future_results(chart, now),
         name=chart.name,
         record_number=chart.record_number,
         bed=admission.bed,
@@ -45,11 +48,27 @@ def unscorable(chart: Chart, before: list[Occupant], now: datetime) -> list[Occu
     ]
 
 
+def _unit(chart: Chart, stay: dict[str, Any]) -> str:
+    """Results that could not be tied to the patient's admission still concern its unit."""
+    others = (admission.stays[-1]["unit"] for admission in reversed(chart.admissions) if admission.lasts)
+    return stay["unit"] or next(filter(None, others), NO_UNIT)
+
+
+def _has_future_results(chart: Chart, now: datetime) -> bool:
+    """By as much as a wrong zone gives. A mistyped year says nothing of the other results."""
+    ahead = chart.events["time"] - np.datetime64(now)
+    return bool(((ahead > CLOCKS_DIFFER) & (ahead < np.timedelta64(26, "h"))).any())
+
+
 def _last_vitals(chart: Chart, admission: int, now: datetime) -> datetime | None:
     events = chart.events
-    is_void = np.isnan(events["value"])
-    counts = _IS_VITAL[events["variable"]] & (events["admission"] == admission) & ~is_void
-    if (withdrawn := is_void & events["has_versions"]).any():
-        counts &= ~np.isin(events["result"], events["result"][withdrawn])
-    times = events["time"][counts & (events["known_at"] <= np.datetime64(now))]
+    events = events[
+        _IS_TELLING[events["variable"]]
+        & (events["admission"] == admission)
+        & (events["known_at"] <= np.datetime64(now))
+    ]
+    if events["has_versions"].any():
+        newest_first = events[np.argsort(events["known_at"], kind="stable")[::-1]]
+        events = newest_first[np.unique(newest_first["result"], return_index=True)[1]]
+    times = events["time"][~np.isnan(events["value"])]
     return times.max().item() if len(times) else None

@@ -5,7 +5,7 @@ that is in memory is dropped and read again, exactly as after a crash.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -74,14 +74,14 @@ class Scorer:
             self.wake()
             return self._progress.wait_for(lambda: self._finished > begun or self._is_stopping, seconds)
 
-    def chart(self, key: str) -> Chart | None:
-        """For reading only, and None unless the patient is in hospital."""
-        return self._registry.by_key.get(key) if self._registry else None
+    @property
+    def charts(self) -> Mapping[str, Chart]:
+        """Of the patients in hospital, by key. For reading only."""
+        return registry.by_key if (registry := self._registry) else {}
 
     def faults(self) -> dict[str, str]:
         """Why each patient who cannot be scored cannot."""
-        charts = list(self._registry.by_id.values()) if self._registry else []
-        return {chart.patient_id: chart.fault for chart in charts if chart.fault}
+        return {chart.patient_id: chart.fault for chart in list(self.charts.values()) if chart.fault}
 
     def stop(self) -> None:
         with self._progress:

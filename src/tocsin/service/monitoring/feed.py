@@ -38,6 +38,7 @@ class FeedHealth:
     scorer_idle: timedelta  # Since its last round.
     is_loading: bool
     unscorable: dict[str, str]  # Why, by patient id.
+    misdated: int  # Patients with results from the future.
     standings: dict[str, int]
     undelivered: int
     undelivered_for: timedelta  # The oldest.
@@ -60,6 +61,7 @@ def feed_health(service: Service, connection: sa.Connection) -> FeedHealth:
         scorer_idle=max(now - service.scorer.last_round_at, timedelta()),
         is_loading=not census.is_complete,
         unscorable=service.scorer.faults(),
+        misdated=sum(occupant.has_future_results for occupant in census.occupants()),
         standings={status: standings[status] for status in STANDINGS},
         undelivered=undelivered,
         undelivered_for=now - (oldest or now),

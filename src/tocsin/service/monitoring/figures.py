@@ -41,6 +41,7 @@ class Figures:
             f"Messages that the webhook has not taken: {feed.undelivered:,}.": feed.undelivered_for > _LATE,
             f"Escalated alerts that nobody has answered: {escalated:,}.": escalated,
             f"Patients who cannot be scored: {len(feed.unscorable):,}.": feed.unscorable,
+            f"Patients with results dated in the future: {feed.misdated:,}. Check --timezone.": feed.misdated,
             "Polling the FHIR server is failing.": feed.poller and feed.poller.failures,
             f"The approval has lapsed for {', '.join(self.lapsed)}. Alerts go on; upload a new card.": self.lapsed,
             "Too many hours are indeterminate. Review the model.": self.needs_review,

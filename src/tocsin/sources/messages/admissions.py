@@ -23,7 +23,7 @@ _OUTPATIENT_VISIT = timedelta(hours=24)
 _LONGEST = timedelta(hours=MAX_STAY_HOURS - 48)
 
 _IDS: dict[str, Any] = {"patient_id": pl.String, "admission_id": pl.String}
-_SPANS = {**_IDS, "opens": TIME, "closes": TIME, "is_outpatient": pl.Boolean}
+_SPANS = {**_IDS, "opens": TIME, "closes": TIME, "is_outpatient": pl.Boolean, "heard_at": TIME}
 _LINKS = {**_IDS, "encounter": pl.String, "charted_in": pl.String}
 _NUMBER = r"_v([0-9]{1,9})$"
 _NAMED = ("admission_id", "encounter", "charted_in")
@@ -38,7 +38,7 @@ def admit(rows: pl.DataFrame, changes: pl.DataFrame, losses: list[Loss]) -> tupl
     """
     stays, spans, links = _from_encounters(_numbered(changes), rows, losses)
     rows = rows.join(links, on=["patient_id", "encounter"], how="left").with_columns(placed_by_time=False)
-    rows = _without_strays(_by_time(rows, spans), spans)
+    rows = _without_strays(_by_name_or_time(rows, spans), spans)
     # First the encounters that are named but not described, then the patient as the stay.
     for name in ("encounter", "own_id"):
         rows, found = _episodes(rows, name, spans["admission_id"])
@@ -63,6 +63,15 @@ def _numbered(changes: pl.DataFrame) -> pl.DataFrame:
     changes = changes.sort("patient_id", "known_at", "step", "time", pl.all(), nulls_last=False)
     unnamed = changes.filter(pl.col("encounter").is_null())
     step = pl.col("step")
+    last_move = pl.when(step == Step.MOVE).then(_TIME).cum_max().forward_fill().over("patient_id")
+    is_resent = (
+        (step == Step.DISCHARGE) & ~pl.struct("patient_id", "step", "time").is_first_distinct() & (last_move > _TIME)
+    )
+    unnamed = (
+        unnamed.with_columns(is_resent=is_resent)
+        .filter(~pl.col("is_resent").any().over("patient_id", "known_at"))
+        .drop("is_resent")
+    )
     discharges = (step == Step.DISCHARGE).cum_sum().cast(pl.Int64) - (step == Step.UNDO_DISCHARGE).cum_sum()
     # A message's changes share their known_at, and so their encounter.
     unnamed = unnamed.with_columns(visit=pl.when(step == Step.MOVE).then(discharges).over("patient_id"))
@@ -78,7 +87,12 @@ def _nth(name: pl.Expr, number: pl.Expr) -> pl.Expr:
 
 
 def _from_encounters(changes: pl.DataFrame, rows: pl.DataFrame, losses: list[Loss]) -> list[pl.DataFrame]:
-    firsts = rows.filter("is_reading").group_by("patient_id", "encounter").agg(_TIME.min()).drop_nulls()
+    ids, known_at = ["patient_id", "encounter"], pl.col("known_at")
+    heard = changes.group_by(ids).agg(first_heard=known_at.min(), last_heard=known_at.max())
+    heard_at = {(patient, key): time for patient, key, _, time in heard.iter_rows()}
+    # One reading from a monitor whose clock was reset must not start the stay years ago.
+    first = pl.coalesce(_TIME.filter(pl.col("first_heard") - SILENCE <= _TIME).min(), _TIME.min())
+    firsts = rows.filter("is_reading").join(heard, on=ids).group_by(ids).agg(first)
     first_reading = {(patient, key): time for patient, key, time in firsts.iter_rows()}
     stays: list[dict[str, Any]] = []
     spans, links = [], []
@@ -96,7 +110,9 @@ def _from_encounters(changes: pl.DataFrame, rows: pl.DataFrame, losses: list[Los
                 losses.append(("encounters", "over the limit for a stay" if found else "no start", 1))
                 continue
             stays += found
-            spans.append((patient, admission.id, opens, admission.closes, admission.is_outpatient))
+            spans.append(
+                (patient, admission.id, opens, admission.closes, admission.is_outpatient, heard_at[patient, key])
+            )
             links += [
                 (patient, admission.id, key, None),
                 *((patient, admission.id, p.key, p.id) for p in admission.parts),
@@ -122,6 +138,22 @@ def _stays(patient: str, admission: Encounter, opens: datetime) -> Iterator[dict
         }
 
 
+def _by_name_or_time(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+    """A row from after the end of the encounter that it names goes to the admission under way, if there is one."""
+    rows = rows.join(spans.select("admission_id", "closes"), on="admission_id", how="left")
+    is_late = pl.col("closes") < _TIME
+    rows = rows.with_columns(named=_ADMISSION, admission_id=pl.when(~is_late.fill_null(False)).then(_ADMISSION))
+    rows = _by_time(rows.drop("closes"), spans)
+    # A stay goes on after a visit to theatre that had a number of its own.
+    rows = admission_by_time(rows, spans.filter(pl.col("closes").is_null(), ~pl.col("is_outpatient")))
+    is_as_named = _ADMISSION.fill_null(pl.col("named")) == pl.col("named")
+    return rows.with_columns(
+        _ADMISSION.fill_null(pl.col("named")),
+        pl.when(is_as_named).then("charted_in"),
+        pl.col("placed_by_time") & ~is_as_named.fill_null(False),
+    ).drop("named")
+
+
 def _by_time(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     opens, is_outpatient = pl.col("opens"), pl.col("is_outpatient")
     next_opens = pl.when(~is_outpatient).then(opens).shift(-1).backward_fill().over("patient_id")
@@ -135,13 +167,14 @@ def _by_time(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
 def _without_strays(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     """An admission that was never closed loses the rows that come after a long silence."""
     rows = rows.join(spans.drop("patient_id"), on="admission_id", how="left").sort("time", nulls_last=True)
-    # A feed may begin weeks into a stay, so the first row that names its encounter is believed.
-    is_believed = _TIME.shift().is_null() & ~pl.col("placed_by_time")
-    since = pl.when(~is_believed).then(_TIME - pl.max_horizontal(_TIME.shift(), "opens"))
-    is_over = (since > SILENCE).fill_null(False).cum_max().over("admission_id") & pl.col("closes").is_null()
+    # A feed may begin weeks into a stay. A row that names the encounter, or comes near word of it, is believed.
+    is_vouched = ~pl.col("placed_by_time") | ((_TIME - pl.col("heard_at")).abs() <= SILENCE).fill_null(False)
+    is_gap = (_TIME - pl.max_horizontal(_TIME.shift().over("admission_id"), "opens") > SILENCE).fill_null(False)
+    rows = rows.with_columns(run=is_vouched.cum_sum().over("admission_id"), is_gap=is_gap & ~is_vouched)
+    is_over = pl.col("is_gap").cum_max().over("admission_id", "run") & pl.col("closes").is_null()
     is_stray = (_TIME.is_not_null() & is_over) | (_TIME - pl.col("opens") > _LONGEST).fill_null(False)
     kept = [pl.when(~is_stray | _ADMISSION.is_null()).then(name).alias(name) for name in _NAMED]
-    return rows.with_columns(kept).drop("opens", "closes", "is_outpatient")
+    return rows.with_columns(kept).drop("opens", "closes", "is_outpatient", "heard_at", "run", "is_gap")
 
 
 def _episodes(rows: pl.DataFrame, name: str, taken: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -163,7 +196,7 @@ def _episodes(rows: pl.DataFrame, name: str, taken: pl.Series) -> tuple[pl.DataF
     )
     number = pl.col("opens").rank("ordinal").over(name) + pl.col("used").fill_null(0)
     found = found.join(used, on=name, how="left").with_columns(
-        admission_id=_nth(pl.col(name), number), is_outpatient=False
+        admission_id=_nth(pl.col(name), number), is_outpatient=False, heard_at=pl.lit(None, TIME)
     )
     free = free.drop("admission_id").join(
         found.select(name, "run", "part", "admission_id"), on=[name, "run", "part"], how="left"

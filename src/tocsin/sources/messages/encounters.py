@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
-from itertools import groupby
+from datetime import datetime, timedelta
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from tocsin.wire.codes import kind_of
 from tocsin.wire.records import StayChange, Step
 from tocsin.wire.updates import OUTSIDE
+
+# An emergency visit is part of an admission that begins this soon after its end or, if it has none, its start.
+_ADMITTED_AFTER_LEAVING, _ADMITTED_AFTER_ARRIVING = timedelta(hours=6), timedelta(hours=48)
 
 
 class Place(NamedTuple):
@@ -34,8 +37,11 @@ class Encounter:
 
     @property
     def is_outpatient(self) -> bool:
-        places = [self.first_place, *(place for _, place in self.moves)]
-        return not self.parts and all(place and place.setting == "outpatient" for place in places)
+        return not self.parts and self.settings == {"outpatient"}
+
+    @property
+    def settings(self) -> set[str | None]:
+        return {place and place.setting for place in (self.first_place, *(place for _, place in self.moves))}
 
     @property
     def opens(self) -> datetime | None:
@@ -78,11 +84,21 @@ def admissions_of(changes: Iterable[StayChange]) -> dict[str, Encounter]:
         by_key[change.encounter or ""].append(change)
     folded = (_fold(key, history) for key, history in by_key.items())
     encounters = {encounter.key: encounter for encounter in folded if not encounter.is_cancelled}
+    _join_emergency_visits(list(encounters.values()))
     admissions = {key: _whole(encounter, encounters) for key, encounter in encounters.items()}
     for key, whole in admissions.items():
         if whole.key != key:
             whole.parts.append(encounters[key])
     return admissions
+
+
+def _join_emergency_visits(encounters: list[Encounter]) -> None:
+    """Many hospitals give the ward a new visit number, and the model must not start there with an empty chart."""
+    wholes = sorted((one.opens, n, one) for n, one in enumerate(encounters) if one.opens and not one.part_of)
+    for (arrived, _, visit), (admitted, _, admission) in pairwise(one for one in wholes if not one[2].is_outpatient):
+        at_latest = visit.end + _ADMITTED_AFTER_LEAVING if visit.end else arrived + _ADMITTED_AFTER_ARRIVING
+        if visit.settings == {"ed"} and admission.settings <= {"ward", "icu"} and admitted <= at_latest:
+            visit.part_of, visit.end = admission.key, max(visit.end or admitted, admitted)
 
 
 def _whole(encounter: Encounter, encounters: dict[str, Encounter]) -> Encounter:
@@ -109,9 +125,17 @@ def _fold(key: str, history: list[StayChange]) -> Encounter:
                 encounter.start = min(filter(None, [encounter.start, change.time]), default=None)
                 if encounter.first_place in (None, Place(None, None)):
                     encounter.first_place = place
-            case Step.MOVE if change.time and any(place):
+            case Step.MOVE if change.time and any(place) and (change.time, place) not in encounter.moves:
                 encounter.moves.append((change.time, place))
                 encounter.is_cancelled = False
+                # Discharged from the emergency department, and admitted under the same number.
+                if encounter.end and change.time >= encounter.end:
+                    encounter.end = encounter.disposition = None
+            case Step.MOVE if not change.time and not (encounter.first_place and encounter.first_place.unit):
+                encounter.first_place = place
+            case Step.UPDATE if change.time and not encounter.end:
+                if encounter.place_at(datetime.max).unit != place.unit:
+                    encounter.moves.append((change.time, place))
             case Step.DISCHARGE:
                 encounter.end, encounter.disposition = change.time, change.disposition or encounter.disposition
             case Step.UNDO_MOVE:
@@ -119,6 +143,11 @@ def _fold(key: str, history: list[StayChange]) -> Encounter:
             case Step.UNDO_DISCHARGE:
                 encounter.end = encounter.disposition = None
             case Step.UNDO_ADMIT:
-                encounter = Encounter(key, encounter.id, is_cancelled=True)
+                # Cancelling an admission from the emergency department leaves the patient there.
+                before = list(takewhile(lambda move: move[1].setting == "ed", encounter.moves))
+                if 0 < len(before) < len(encounter.moves):
+                    encounter.moves = before
+                else:
+                    encounter = Encounter(key, encounter.id, is_cancelled=True)
     encounter.moves.sort(key=lambda move: move[0])
     return encounter

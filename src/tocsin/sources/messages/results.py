@@ -72,6 +72,11 @@ def _versions(readings: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
     # Where `known_at` is the time of receipt, an old version can arrive after the one that replaced it.
     rank = pl.col("updated_at").dt.epoch("us") * len(Status) + pl.col("status")
     readings = without(readings, rank < rank.cum_max().over(_RESULT), "measurements", "already replaced", losses)
+    # HL7 stamps the message and not the result, so an old version that is sent again looks new.
+    is_resent = ~_AMENDS & pl.col("series").ne_missing(pl.col("source_id")) & _AMENDS.cum_max().over(_RESULT)
+    if readings.select(_AMENDS.any()).item():
+        is_resent &= ~pl.struct(*_RESULT, *_CONTENT).is_first_distinct()
+        readings = without(readings, is_resent, "measurements", "already replaced", losses)
     is_later = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in _RESULT).fill_null(False)
     # Versions are told apart within an admission, so all must name the same encounter.
     readings = readings.with_columns(pl.col("encounter").drop_nulls().last().over(_RESULT))

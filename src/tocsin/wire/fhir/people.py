@@ -80,7 +80,7 @@ def encounter(resource: Resource) -> Iterator[Record]:
                 unit_key=resource.key_at("location", "Location", place),
             )
     yield _bed(resource, admit)
-    if end := resource.latest("period.end"):
+    if (end := resource.latest("period.end")) or status == "finished":
         disposition = disposition_of(resource.concept("hospitalization.dischargeDisposition"))
         yield admit._replace(step=Step.DISCHARGE, time=end, disposition=disposition)
 

@@ -97,6 +97,9 @@ def stay_changes(group: Group, event: str) -> Iterator[Record]:
     )
     admitted_at, left_at = group.time("PV1-44"), group.latest("PV1-45")
     occurred_at = (group.time("EVN-6", "EVN-2") or group.sent_at) if step else None
+    # A laboratory may know the class, and have a visit number of its own. Time places such results better.
+    if not event and not here.unit and not admitted_at:
+        return
     # A feed that starts in mid-stay has no A01, so every message counts as word of the admission.
     yield here._replace(
         time=admitted_at or (occurred_at if event in _ARRIVALS else None),
@@ -110,6 +113,8 @@ def stay_changes(group: Group, event: str) -> Iterator[Record]:
         yield here._replace(step=Step.DISCHARGE, time=left_at or occurred_at, disposition=disposition)
     elif step:
         yield here._replace(step=step, time=occurred_at)
+    elif event == "A08" and here.unit:
+        yield here._replace(step=Step.UPDATE, time=group.time("EVN-2") or group.sent_at)
 
 
 def diagnoses(group: Group) -> Iterator[Record]:
