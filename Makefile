@@ -35,6 +35,7 @@ benchmark: .venv/installed-dev .peers/installed
 	$(BIN)/python benchmarks/audit.py
 	$(BIN)/python benchmarks/labelling.py $(TOCSIN_DATA)/mimic-iv-demo
 	$(BIN)/python benchmarks/service.py
+	$(BIN)/python benchmarks/board.py
 	TOCSIN_KILLS=50 $(BIN)/pytest -q -s tests/test_service_kills.py
 
 constraints:
