@@ -1,6 +1,23 @@
-"""Threshold, snooze and suppression: risk and an abstain flag in, status and alerts out."""
+"""Threshold, repeats and suppression: risk and an abstain flag in, status and alerts out."""
 
-from tocsin.alerting.policy import SNOOZE_HOURS, AlertPolicy
-from tocsin.alerting.walk import alerts_among, snooze_step
+from tocsin.alerting.policy import AlertPolicy
+from tocsin.alerting.repeats import (
+    ONCE_A_SHIFT,
+    PLAIN_SNOOZE,
+    SNOOZE_HOURS,
+    Repeats,
+    alerts_among,
+    may_repeat,
+    snooze_step,
+)
 
-__all__ = ["SNOOZE_HOURS", "AlertPolicy", "alerts_among", "snooze_step"]
+__all__ = [
+    "ONCE_A_SHIFT",
+    "PLAIN_SNOOZE",
+    "SNOOZE_HOURS",
+    "AlertPolicy",
+    "Repeats",
+    "alerts_among",
+    "may_repeat",
+    "snooze_step",
+]

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tocsin.alerting.walk import NEVER, Hours, Memory, walk
+from tocsin.alerting.repeats import PLAIN_SNOOZE, Repeats
+from tocsin.alerting.walk import NEVER, SECONDS_AN_HOUR, Hours, Memory, walk
 from tocsin.arrays import Flags, Floats
 from tocsin.cohort.grid import Grid
 
-SNOOZE_HOURS = 6
-
-_SECONDS = 3600  # In an hour.
 _STATUSES = pl.Series("status", ["low", "high", "indeterminate"])
 
 
@@ -42,7 +40,7 @@ class Decision(NamedTuple):
 @dataclass(frozen=True)
 class AlertPolicy:
     threshold: float
-    snooze_hours: int = SNOOZE_HOURS
+    repeats: Repeats = PLAIN_SNOOZE
     by_setting: Mapping[str, float] = field(default_factory=dict)  # Care settings with a threshold of their own.
 
     def thresholds(self, settings: pl.Series) -> Floats:
@@ -60,7 +58,9 @@ class AlertPolicy:
         # A transfer keeps the snooze, so an admission's hours are walked as one, by the clock.
         admissions = grid.stays["admission_id"].unique(maintain_order=True)
         admission = grid.stays["admission_id"].cast(pl.Enum(admissions)).to_physical().to_numpy()[grid.stay_of_row]
-        closes = _seconds(grid.stays["time_zero"])[grid.stay_of_row] + grid.rows.hour.astype(np.float64) * _SECONDS
+        closes = (
+            _seconds(grid.stays["time_zero"])[grid.stay_of_row] + grid.rows.hour.astype(np.float64) * SECONDS_AN_HOUR
+        )
         pause = _latest_pauses(grid, closes, pauses)
         hours = Hours(
             admission.astype(np.int64),
@@ -77,7 +77,7 @@ class AlertPolicy:
         def walk_over(chosen: Flags, memories: Floats) -> None:
             rows = np.flatnonzero(chosen)
             rows = rows[np.lexsort((closes[rows], admission[rows]))]
-            flags[:, rows] = walk(Hours._make(column[rows] for column in hours), memories, self.snooze_hours * _SECONDS)
+            flags[:, rows] = walk(Hours._make(column[rows] for column in hours), memories, self.repeats)
 
         remembered: dict[str, Memory] = {}
         if resume is None:

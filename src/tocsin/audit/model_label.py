@@ -29,6 +29,7 @@ class ModelLabel(Record, frozen=True):
     threshold_rule: str | None = None
     setting_thresholds: dict[str, float] = Field(default={})
     snooze_hours: int | None = None
+    quiet_hours: int | None = None
     training_sources: list[TrainingSource] = Field(default=[])
     training_stays: int | None = None
     training_septic_stays: int | None = None
@@ -41,7 +42,8 @@ def label_of(model: Model) -> ModelLabel:
         "horizon_hours": model.horizon_hours,
         "threshold": model.policy.threshold,
         "setting_thresholds": model.policy.by_setting,
-        "snooze_hours": model.policy.snooze_hours,
+        "snooze_hours": model.policy.repeats.snooze_hours,
+        "quiet_hours": model.policy.repeats.quiet_hours,
     }
     if not isinstance(model, TrainedModel):
         return ModelLabel(type="bedside score", **known)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tocsin.alerting import SNOOZE_HOURS, snooze_step
+from tocsin.alerting import PLAIN_SNOOZE, Repeats, may_repeat
 from tocsin.arrays import Flags, Floats, Integers, compiled
 from tocsin.evaluation.score_table import stay_starts
 
@@ -28,16 +28,22 @@ class Walk:
     starts: Integers
     septic: Flags  # For each stay.
 
-    def count(self, score: Floats, thresholds: Floats, group_of: Integers, groups: int) -> tuple[Integers, Integers]:
-        """False alerts and stays caught, with a row for each group of stays and a column for each threshold."""
-        hours, in_time = (column.to_numpy(writable=True) for column in self.rows.select("hour", in_time=IS_IN_TIME))
-        return _count(self.starts, hours, in_time, score, thresholds, group_of.astype(np.int64), groups)
+    def count(
+        self, score: Floats, thresholds: Floats, group_of: Integers, groups: int, repeats: Repeats = PLAIN_SNOOZE
+    ) -> tuple[Integers, Integers]:
+        """False alerts and stays caught, with a row for each group of stays and a column for each threshold.
 
-    def by_patient(self, thresholds: Floats, patients: int) -> tuple[Integers, ...]:
+        Whether risk has risen goes by the column `calibrated` if there is one, and else by `score`.
+        """
+        level = self.rows["calibrated"].to_numpy(writable=True) if "calibrated" in self.rows else score
+        hours, in_time = (column.to_numpy(writable=True) for column in self.rows.select("hour", in_time=IS_IN_TIME))
+        return _count(self.starts, hours, in_time, score, level, thresholds, group_of.astype(np.int64), groups, repeats)
+
+    def by_patient(self, thresholds: Floats, patients: int, repeats: Repeats = PLAIN_SNOOZE) -> tuple[Integers, ...]:
         """Each patient's septic stays and hours; and their false alerts and stays caught, at each threshold."""
         owners = self.rows["patient"].gather(self.starts[:-1]).to_numpy()
         septic, hours = (np.bincount(owners, amounts, patients) for amounts in (self.septic, np.diff(self.starts)))
-        return septic, hours, *self.count(alertable(self), thresholds, owners, patients)
+        return septic, hours, *self.count(alertable(self), thresholds, owners, patients, repeats)
 
 
 def walk_to_onset(hours: pl.DataFrame, early: bool = False) -> Walk:
@@ -55,13 +61,13 @@ def alertable(walk: Walk) -> Floats:
     return np.where(walk.rows["abstain"].to_numpy(), -np.inf, walk.rows["risk"].cast(pl.Float64).to_numpy())
 
 
-def burden_curve(walk: Walk, score: Floats) -> pl.DataFrame:
+def burden_curve(walk: Walk, score: Floats, repeats: Repeats = PLAIN_SNOOZE) -> pl.DataFrame:
     """`threshold`, `caught` and `false_alerts_per_100_days`. The walk must hold a septic stay."""
     finite = np.sort(score[np.isfinite(score)])
     thresholds = np.unique(finite)
     if len(thresholds) > _MAX_THRESHOLDS:
         thresholds = np.unique(finite[np.linspace(0, len(finite) - 1, _MAX_THRESHOLDS).astype(np.int64)])
-    false_alerts, caught = walk.count(score, thresholds, np.zeros(len(walk.septic), np.int64), 1)
+    false_alerts, caught = walk.count(score, thresholds, np.zeros(len(walk.septic), np.int64), 1, repeats)
     return pl.DataFrame(
         {
             "threshold": thresholds,
@@ -88,21 +94,26 @@ def _count(
     hours: Integers,
     in_time: Flags,
     score: Floats,
+    level: Floats,
     thresholds: Floats,
     group_of: Integers,
     groups: int,
+    repeats: Repeats,
 ) -> tuple[Integers, Integers]:
     false_alerts = np.zeros((groups, len(thresholds)), np.int32)
     caught = np.zeros_like(false_alerts)
-    silent_until, true_alerts = np.empty(len(thresholds), np.int32), np.empty(len(thresholds), np.int32)
+    alerted_at, true_alerts = np.empty(len(thresholds), np.int32), np.empty(len(thresholds), np.int32)
+    alerted_risk = np.zeros(len(thresholds))
     for stay in range(len(starts) - 1):
-        silent_until[:] = hours[starts[stay]] - 1
+        alerted_at[:] = hours[starts[stay]] - repeats.quiet_hours - 1
         true_alerts[:] = 0
         for row in range(starts[stay], starts[stay + 1]):
-            hour, value = hours[row], score[row]
+            hour, value, risk = hours[row], score[row], level[row]
             tally = true_alerts if in_time[row] else false_alerts[group_of[stay]]
             for at in range(len(thresholds)):
-                alert, silent_until[at] = snooze_step(value >= thresholds[at], hour, silent_until[at], SNOOZE_HOURS)
+                alert = (value >= thresholds[at]) & may_repeat(repeats, hour - alerted_at[at], risk, alerted_risk[at])
+                alerted_at[at] = hour if alert else alerted_at[at]
+                alerted_risk[at] = risk if alert else alerted_risk[at]
                 tally[at] += alert
         for at in range(len(thresholds)):
             caught[group_of[stay], at] += true_alerts[at] > 0

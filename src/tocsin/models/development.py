@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from tocsin.alerting import SNOOZE_HOURS
+from tocsin.alerting import PLAIN_SNOOZE, Repeats
 from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import Grid, build_grid
@@ -102,7 +102,13 @@ class Development:
         return pl.concat(parts).sort("stay", "hour"), pl.concat(seen).unique().sort()
 
     def facts(
-        self, hours: pl.DataFrame, calibration: Calibration, threshold_margin: float, rule: str, **more: Any
+        self,
+        hours: pl.DataFrame,
+        calibration: Calibration,
+        threshold_margin: float,
+        rule: str,
+        repeats: Repeats = PLAIN_SNOOZE,
+        **more: Any,
     ) -> Facts:
         """`hours` has each one's `risk` out of fold."""
         folds = hours.select("fold", "risk", "label").sort("fold", maintain_order=True).partition_by("fold")
@@ -113,7 +119,9 @@ class Development:
             horizon_hours=self.recipe.horizon_hours,
             threshold=float(calibration.risk(np.array(threshold_margin))),
             threshold_rule=rule,
-            snooze_hours=SNOOZE_HOURS,
+            snooze_hours=repeats.snooze_hours,
+            quiet_hours=repeats.quiet_hours,
+            repeat_rise=repeats.rise,
             calibration=calibration,
             seed=self.recipe.seed,
             sources=[_describe(cohort, self.stays.filter(source=at)) for at, cohort in enumerate(self.cohorts)],

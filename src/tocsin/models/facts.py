@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from tocsin.alerting import PLAIN_SNOOZE, Repeats
 from tocsin.models.calibration import Calibration
 
 
@@ -25,6 +26,8 @@ class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     threshold_rule: str
     setting_thresholds: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}
     snooze_hours: int = Field(ge=0, le=1000)
+    quiet_hours: int = Field(default=0, ge=0, le=1000)  # These two are as in `Repeats`.
+    repeat_rise: float = Field(default=PLAIN_SNOOZE.rise, gt=1)
     calibration: Calibration
     seed: int
     sources: list[TrainingSource]
@@ -34,3 +37,7 @@ class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     fold_aurocs: list[float] = []  # By hour, in each inner fold that has both classes.
     # What training found or chose that scoring does not need, such as the number of epochs.
     details: dict[str, Any] = {}
+
+    @property
+    def repeats(self) -> Repeats:
+        return Repeats(self.snooze_hours, max(self.quiet_hours, self.snooze_hours), self.repeat_rise)

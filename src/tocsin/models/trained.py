@@ -55,4 +55,4 @@ class TrainedModel(ABC):
 
     @property
     def policy(self) -> AlertPolicy:
-        return AlertPolicy(self.facts.threshold, self.facts.snooze_hours, self.facts.setting_thresholds)
+        return AlertPolicy(self.facts.threshold, self.facts.repeats, self.facts.setting_thresholds)

@@ -64,6 +64,9 @@ def model_facts(card: Card) -> Section:
         "The model's own threshold": None if model.threshold is None else f"{model.threshold:.6g}{rule}",
         **{f"Its threshold in {setting}": f"{value:.6g}" for setting, value in model.setting_thresholds.items()},
         "Silence after an alert": None if model.snooze_hours is None else counted(model.snooze_hours, "hour"),
+        "Silence unless risk rises": None
+        if model.quiet_hours == model.snooze_hours
+        else counted(model.quiet_hours or 0, "hour"),
         f"AUROC here, by {card.unit}": layers and AUROC.text(flat(layers.layer_1_discriminative.groups[0])),
         "Warning": "No alert does not mean no sepsis. These figures hold only for patients like those audited.",
     }

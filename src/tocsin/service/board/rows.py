@@ -38,7 +38,7 @@ def rows_for(service: Service, connection: sa.Connection, entries: Sequence[Entr
         (alert["patient_id"], alert["admission_id"]): alert
         for alert in find_alerts(connection, alerts.c.patient_id.in_(ids))
     }
-    snoozed_since = now - timedelta(hours=service.model.policy.snooze_hours)
+    snoozed_since = now - timedelta(hours=service.model.policy.repeats.quiet_hours)
 
     rows = []
     for entry in entries:

@@ -1,0 +1,46 @@
+"""When a patient who is still high may alert again. Most false alerts are repeats."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tocsin.arrays import Flags, Integers, compiled
+
+SNOOZE_HOURS = 6
+
+
+class Repeats(NamedTuple):
+    snooze_hours: int = SNOOZE_HOURS  # An alert silences this many hours.
+    quiet_hours: int = SNOOZE_HOURS  # Up to this many, it takes a risk that is `rise` times the alert's.
+    rise: float = 2.0
+
+
+PLAIN_SNOOZE = Repeats()
+
+# A patient who is no worse alerts once a shift. Any longer, and the alert is often not in the 12 hours before onset.
+ONCE_A_SHIFT = Repeats(quiet_hours=11)
+
+
+@compiled
+def may_repeat(repeats: Repeats, hours_since: float, risk: float, last_risk: float) -> bool:
+    # With no branch, so that many thresholds are walked at once.
+    has_risen = risk >= repeats.rise * last_risk
+    return (hours_since > repeats.quiet_hours) | (has_risen & (hours_since > repeats.snooze_hours))
+
+
+@compiled
+def snooze_step(high: bool, now: int, silent_until: int, snooze: int) -> tuple[bool, int]:
+    """The plain snooze, by which scores are compared: whether this hour alerts, and the last silent hour."""
+    alert = high & (now > silent_until)
+    return alert, now + snooze if alert else silent_until
+
+
+@compiled
+def alerts_among(admissions: Integers, closes: Integers, snooze: int) -> Flags:
+    """Which of these high hours, in order of admission and time, alert under the plain snooze."""
+    alerts, silent_until = np.zeros(len(closes), np.bool_), 0
+    for row in range(len(closes)):
+        if row == 0 or admissions[row] != admissions[row - 1]:
+            silent_until = closes[row] - 1
+        alerts[row], silent_until = snooze_step(True, closes[row], silent_until, snooze)
+    return alerts
