@@ -4,10 +4,12 @@ from datetime import date
 from pathlib import Path
 from typing import Unpack
 
-from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read_several
-from tocsin.api.outcomes import ended_by
+from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read, read_several
+from tocsin.api.outcomes import by_definition, ended_by
 from tocsin.api.training_data import Outcomes, recipe_for, training_data
-from tocsin.clinical.sepsis.definition import DEFINITIONS, load_definition
+from tocsin.clinical.sepsis.definition import DEFAULT_DEFINITION, DEFINITIONS, load_definition
+from tocsin.clinical.sepsis.labelling import CannotLabel
+from tocsin.cohort import Cohort
 from tocsin.errors import InputError
 from tocsin.outputs import check_page_name, check_writable, write_json, write_table, write_text
 from tocsin.sources import ReadOptions
@@ -17,14 +19,17 @@ from tocsin.studies.cross_validation import CrossValidation, cross_validate
 from tocsin.studies.definitions import DefinitionsStudy, compare_definitions
 from tocsin.studies.insight.study import study_insight
 from tocsin.studies.results import Study
+from tocsin.studies.robustness.study import study_robustness
 from tocsin.studies.stratum.study import study_stratum
 
 _FOLDS = 5
+_WITHOUT_CULTURES = "sepsis3-antibiotics"
 
 # The options that each study takes, beyond those that all do.
 _OPTIONS = {
     "cross-validation": ("--json", "--labels", "--horizon", "--folds", "--model", "--preset"),
     "compare": ("--json", "--labels", "--horizon", "--folds"),
+    "robustness": ("--json", "--labels", "--horizon", "--model"),
     "composer": ("--json", "--labels"),
     "insight": ("--json", "--labels"),
     "stratum": ("--json",),
@@ -54,7 +59,8 @@ def study(
     scores, and `json` their evaluation.
 
     "compare" does that for every model and bedside score. "composer", "insight" and "stratum" repeat those papers'
-    experiments. For these four, `output` receives an HTML page and `json` its tables.
+    experiments. "robustness" trains on the first source, and tests on thin, late and damaged charts, at its other
+    hospital, and on any other sources. For these five, `output` receives an HTML page and `json` its tables.
 
     "definitions" labels one source by every definition, `definition` among them, and compares them. `output` receives
     the table of pairs.
@@ -79,7 +85,13 @@ def study(
     recipe = recipe_for(
         name if name in ("composer", "insight") else model or "boosted", preset or "default", horizon, seed
     )
-    cohorts, recipe = training_data(data, recipe, Outcomes(definition, labels, until), reading)
+    outcomes = Outcomes(definition, labels, until)
+    if name == "robustness":
+        sources = list(data) if isinstance(data, list | tuple) else [data]
+        cohorts, recipe = training_data(sources[:1], recipe, outcomes, reading)
+        cohorts += [_outside_check(read(source, reading), definition) for source in sources[1:]]
+        return _written(study_robustness(cohorts, recipe), output, json)
+    cohorts, recipe = training_data(data, recipe, outcomes, reading)
     folds = _FOLDS if folds is None else folds
     if name == "cross-validation":
         validated = cross_validate(cohorts, recipe, folds)
@@ -116,6 +128,16 @@ def _written(result: Study, output: Location | None, json: Location | None) -> S
 
         write_text(as_html(study_page(result)), Path(output))
     return result
+
+
+def _outside_check(cohort: Cohort, definition: Location | None) -> Cohort:
+    """With its own labels, or else by the study's definition, or else by one that needs no cultures."""
+    if cohort.provenance.definition:
+        return cohort
+    try:
+        return by_definition(cohort, load_definition(definition or DEFAULT_DEFINITION))
+    except CannotLabel:
+        return by_definition(cohort, load_definition(_WITHOUT_CULTURES))
 
 
 def _papers_folder(data: Data | list[Data], other_options: list[object]) -> Path:

@@ -8,13 +8,16 @@ from typer import Argument, Option
 from tocsin.cli import options as o
 from tocsin.cli.reading import reads_data
 
-_Name = Literal["cross-validation", "compare", "composer", "insight", "stratum", "definitions"]
+_Name = Literal["cross-validation", "compare", "robustness", "composer", "insight", "stratum", "definitions"]
 
 
 @reads_data
 def study(
     name: Annotated[
-        _Name, Argument(metavar="NAME", help="cross-validation, compare, composer, insight, stratum or definitions.")
+        _Name,
+        Argument(
+            metavar="NAME", help="cross-validation, compare, robustness, composer, insight, stratum or definitions."
+        ),
     ],
     data: o.SeveralData,
     output: Annotated[
@@ -27,7 +30,9 @@ def study(
         ),
     ] = None,
     json: o.Json = None,
-    model: Annotated[o.Kind | None, Option(help="The kind of model to cross-validate.", show_default="boosted")] = None,
+    model: Annotated[
+        o.Kind | None, Option(help="The kind of model, for cross-validation and robustness.", show_default="boosted")
+    ] = None,
     preset: Annotated[Literal["default", "challenge"] | None, Option(help="The preset to cross-validate.")] = None,
     folds: Annotated[int | None, Option(help="How many groups to split the patients into.", show_default="5")] = None,
     definition: o.Definition = None,
@@ -37,7 +42,7 @@ def study(
     seed: o.Seed = 0,
     **reading: Any,
 ) -> None:
-    """Cross-validate or compare models, repeat a paper's experiments, or compare sepsis definitions."""
+    """Cross-validate, compare or stress models, repeat a paper's experiments, or compare sepsis definitions."""
     from tocsin import api
     from tocsin.reports.evaluation import show_evaluation
     from tocsin.reports.labels import show_definitions
