@@ -29,7 +29,7 @@ def patients(hours, charting):
             patient_id=pl.lit(f"{seed}-{scatter}"), **background
         )
         for seed, background in enumerate(BACKGROUNDS)
-        for scatter in (0, 1)
+        for scatter in (1, 1.2)
     ]
     return pl.concat(charts, how="diagonal")
 
@@ -60,7 +60,7 @@ def test_a_patient_at_the_edge_of_normal_raises_no_alert():
 
 @pytest.mark.parametrize(
     "shock",
-    [{"HR": 105, "Temp": 38.3, "SBP": 90, "DBP": 55}, {"Temp": 34, "SBP": 75, "DBP": 40}, {"HR": 40, "SBP": 70}],
+    [{"HR": 105, "Temp": 38.3, "SBP": 90, "DBP": 55}, {"Temp": 34, "SBP": 75, "DBP": 40}, {"HR": 40, "SBP": 70, "DBP": 40}],
 )
 def test_normal_blood_tests_do_not_hide_shock(shock):
     charts = patients(96, "everything every hour").with_columns(
@@ -83,7 +83,7 @@ def test_time_in_the_unit_does_not_move_the_risk(challenge_folder, write):
 
 
 def test_a_reason_quotes_the_chart():
-    chart = steady_patient(30, bloods=WELL_BLOODS, bloods_every=6, scatter=0)
+    chart = steady_patient(30, bloods=WELL_BLOODS, bloods_every=6)
     now = pl.col("time") == at(30)
     chart = chart.with_columns(
         pl.when(now).then(value).otherwise(name).alias(name) for name, value in {"HR": 128, "Temp": 39.2}.items()

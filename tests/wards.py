@@ -38,6 +38,7 @@ CODES = {
 WELL = {"heart_rate": 72, "resp_rate": 14, "temperature": 36.8, "sbp": 124, "dbp": 74, "spo2": 98}
 ILL = {"heart_rate": 116, "resp_rate": 23, "temperature": 38.6, "sbp": 104, "dbp": 60, "spo2": 96}
 WORSE = {"heart_rate": 142, "resp_rate": 34, "temperature": 39.7, "sbp": 76, "dbp": 42, "spo2": 88}
+_WAVER = {"heart_rate": 3, "resp_rate": 1, "temperature": 0.1, "sbp": 3, "dbp": 2, "spo2": 0.4}
 
 _numbers = count(1)
 
@@ -80,6 +81,12 @@ def observation(variable, value, time, key="p1", id=None, status="final", **more
         "valueQuantity": {"value": value, "system": "http://unitsofmeasure.org", "code": unit},
         **more,
     }
+
+
+def wavering(signs, hour):
+    """As a living patient's do, since signs that never move are taken for a frozen feed."""
+    turn = (0, 0, 1, -1, 0, 1, -1)[int(hour) % 7]
+    return {name: round(value + turn * _WAVER.get(name, 0), 1) for name, value in signs.items()}
 
 
 def vitals(signs, time, key="p1", **more):
@@ -148,7 +155,7 @@ class Ward:
         """A set of vital signs half way through each of these hours, each of which then closes."""
         for hour in hours:
             self.go_to(hour - 0.5)
-            self.send(*vitals(signs, self.time, key))
+            self.send(*vitals(wavering(signs, hour), self.time, key))
             self.go_to(hour + 0.01)
 
     def go_live(self, unit="Ward 4"):

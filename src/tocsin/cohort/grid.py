@@ -18,8 +18,11 @@ from tocsin.cohort.tables import Shard
 from tocsin.cohort.versions import standing
 from tocsin.dictionary import VARIABLES
 
+# A value that came and could not be used. A retraction has no value either, but says nothing against the feed.
+IS_REJECTED = (pl.col("rejected") != "retracted").fill_null(False)
+
 _NEVER = np.iinfo(np.int32).max
-_POSITION = {name: position for position, name in enumerate(VARIABLES)}
+POSITION = {name: position for position, name in enumerate(VARIABLES)}
 
 
 class Series(NamedTuple):
@@ -45,7 +48,7 @@ class Rows(NamedTuple):
 class Grid:
     stays: pl.DataFrame
     rows: Rows
-    cells: Series  # Every variable's, one after the other.
+    cells: Series  # Every variable's, one after the other; and then again for the values that were rejected.
 
     def __len__(self) -> int:
         return len(self.rows.hour)
@@ -55,7 +58,14 @@ class Grid:
         return np.repeat(np.arange(self.stays.height), np.diff(self.rows.starts))
 
     def series(self, variable: str) -> Series:
-        first = _POSITION[variable] * self.stays.height
+        return self._series_at(POSITION[variable])
+
+    def rejected(self, variable: str) -> Series:
+        """The hours in which a value came and was rejected. The cells' values mean nothing."""
+        return self._series_at(len(VARIABLES) + POSITION[variable])
+
+    def _series_at(self, position: int) -> Series:
+        first = position * self.stays.height
         return self.cells._replace(starts=self.cells.starts[first : first + self.stays.height + 1])
 
     def latest(self, variable: str, within_hours: int) -> tuple[Floats, Floats]:
@@ -76,15 +86,18 @@ def build_grid(shard: Shard) -> Grid:
 
     # Every stay of an admission sees the admission's events.
     spans = stays.lazy().select("admission_id", "time_zero", "first_hour", "last_hour").with_row_index("stay")
-    hour = pl.col("hour")
+    hour, value = pl.col("hour"), pl.col("value")
+    # Marked by a value that none can have, a rejected result is corrected and retracted like any other.
+    marked = shard.events.with_columns(value=pl.when(IS_REJECTED).then(np.inf).otherwise(value))
+    position = pl.col("variable").to_physical().cast(pl.Int64) + value.is_infinite() * len(VARIABLES)
     events = (
-        standing(shard.events)
+        standing(marked)
         .lazy()
         .join(spans, on="admission_id", maintain_order="left")
         .with_columns(hour=hour_of(pl.col("time")))
         .filter(hour > pl.col("first_hour") - LOOKBACK_HOURS, hour <= pl.col("last_hour"))
         .select(
-            series=pl.col("variable").to_physical().cast(pl.Int64) * stays.height + pl.col("stay"),
+            series=position * stays.height + pl.col("stay"),
             hour=hour,
             shown_from=pl.max_horizontal(hour, hour_of(pl.col("known_at"))),
             shown_until=hour_of(pl.col("superseded_at")).fill_null(_NEVER),
@@ -95,7 +108,7 @@ def build_grid(shard: Shard) -> Grid:
     )
     columns = _Events(*(column.to_numpy(writable=True) for column in events))
     order = np.argsort((columns.series << 32) + columns.hour, kind="stable")
-    summed = np.repeat([variable.summed for variable in VARIABLES.values()], stays.height)
+    summed = np.repeat([variable.summed for variable in VARIABLES.values()] * 2, stays.height)
     return Grid(stays, Rows(starts, hours.astype(np.int32)), _cells(columns, order, summed))
 
 

@@ -11,12 +11,14 @@ from tocsin.arrays import Integers
 from tocsin.clinical.bedside import BEDSIDE_SCORES, BedsideScore
 from tocsin.cohort.grid import Grid
 from tocsin.cohort.outcomes import HORIZON_HOURS
+from tocsin.models.abstention import Check
 from tocsin.models.contract import Prediction
 
 
 @dataclass(frozen=True)
 class BedsideModel:
     model_id: str
+    check: Check | None = None
     horizon_hours: int = HORIZON_HOURS
     definition: None = None
 
@@ -37,6 +39,15 @@ class BedsideModel:
             explain=partial(_explain, score, points),
             escalate=worst >= score.part_escalates_at if score.part_escalates_at else None,
         )
+
+
+def bedside_model(name: str, borrowed: Check | None) -> BedsideModel:
+    """A score has no training stays, so it takes a trained model's check, for the variables that it reads itself."""
+    if borrowed is None:
+        return BedsideModel(name)
+    inputs = {each.partition("_scale")[0] for part in BEDSIDE_SCORES[name].parts.values() for each in part}
+    variables = tuple(each for each in borrowed.variables if each in inputs)
+    return BedsideModel(name, borrowed.model_copy(update={"variables": variables}))
 
 
 def _explain(score: BedsideScore, points: pl.DataFrame, rows: Integers) -> list[str]:

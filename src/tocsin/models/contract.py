@@ -15,6 +15,7 @@ import polars as pl
 from tocsin.alerting import AlertPolicy
 from tocsin.arrays import Flags, Floats, Integers
 from tocsin.cohort.grid import Grid
+from tocsin.models.abstention import Check
 
 
 @dataclass(frozen=True)
@@ -42,5 +43,9 @@ class Model(Protocol):
     @property
     def trained_on(self) -> pl.Series:
         """The fingerprints of the stays that it was fitted on."""
+
+    @property
+    def check(self) -> Check | None:
+        """What tells it that a chart is damaged, or unlike those it knows. With none, it doubts only a blank chart."""
 
     def predict(self, grid: Grid) -> Prediction: ...

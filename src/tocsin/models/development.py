@@ -4,7 +4,7 @@ Each kind fits once without each fold and once on everything. Calibration and th
 patients whom the fit never saw.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -20,7 +20,8 @@ from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, IS_COUNTED, is_ons
 from tocsin.cohort.splits import assign_folds, draw
 from tocsin.errors import InputError
 from tocsin.evaluation.ranking import auroc
-from tocsin.models.abstention import unobserved
+from tocsin.models.abstention import Check, doubts
+from tocsin.models.abstention.learning import learn_check
 from tocsin.models.calibration import Calibration
 from tocsin.models.facts import Facts, TrainingSource
 from tocsin.models.fingerprints import fingerprints
@@ -90,11 +91,17 @@ class Development:
         order = hours.select(pl.arg_sort_by("stay", "hour")).to_series().to_numpy()
         return Sample(np.concatenate([part.features for part in parts])[order], hours[order])
 
-    def out_of_fold(self, stage: Callable[[Grid, pl.DataFrame], pl.DataFrame]) -> tuple[pl.DataFrame, pl.Series]:
+    def check(self, variables: Iterable[str]) -> Check:
+        """For a model that reads these variables."""
+        return learn_check(self.cohorts, self.stays, variables, self.recipe.seed)
+
+    def out_of_fold(
+        self, stage: Callable[[Grid, pl.DataFrame], pl.DataFrame], check: Check | None
+    ) -> tuple[pl.DataFrame, pl.Series]:
         """The hours as the stage returns them, with `abstain`; and the stays' fingerprints."""
 
         def judge(grid: Grid, hours: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-            hours = hours.with_columns(abstain=unobserved(grid)[hours["row"].to_numpy()])
+            hours = hours.with_columns(abstain=doubts(grid, check).stops_alerts[hours["row"].to_numpy()])
             is_labelled = grid.stays["stay_id"].is_in(self.stays["stay_id"].implode())
             return stage(grid, hours), fingerprints(grid).filter(is_labelled)
 
@@ -124,7 +131,7 @@ class Development:
             repeat_rise=repeats.rise,
             calibration=calibration,
             seed=self.recipe.seed,
-            sources=[_describe(cohort, self.stays.filter(source=at)) for at, cohort in enumerate(self.cohorts)],
+            sources=[describe_source(cohort, self.stays.filter(source=at)) for at, cohort in enumerate(self.cohorts)],
             stays=self.stays.height,
             septic_stays=int(self.stays["septic"].sum()),
             fold_aurocs=[round(area, 4) for area in areas if not np.isnan(area)],
@@ -166,7 +173,7 @@ def check_learnable(sample: Sample, last_hour: int | None) -> None:
         raise InputError(f"Too few hours just before sepsis can be compared with hours without it: {cause}.")
 
 
-def _describe(cohort: Cohort, stays: pl.DataFrame) -> TrainingSource:
+def describe_source(cohort: Cohort, stays: pl.DataFrame) -> TrainingSource:
     arrival = pl.col("time_zero").dt.date() if cohort.provenance.clock != "offsets" else pl.lit(None)
     return TrainingSource(
         source=cohort.provenance.source,

@@ -1,5 +1,6 @@
 """A model on disk: JSON, Parquet, LightGBM's text and safetensors. Opening one never runs code."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import polars as pl
 from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.errors import InputError
 from tocsin.manifests import Manifest, parquet_bytes, read_checked, read_manifest, write_checked
-from tocsin.models.bedside import BedsideModel
+from tocsin.models.abstention import Check
+from tocsin.models.bedside import bedside_model
 from tocsin.models.contract import Model
 from tocsin.models.facts import Facts
 from tocsin.models.kinds import KINDS
@@ -16,10 +18,10 @@ from tocsin.models.trained import TrainedModel
 from tocsin.outputs import replacing_folder
 
 MANIFEST = "model.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 had no check.
 BUNDLED = ("boosted", "composer", "insight")
 
-_SEEN = "training-stays.parquet"
+_SEEN, _CHECK = "training-stays.parquet", "check.json"
 
 
 class _ModelManifest(Manifest, frozen=True):
@@ -29,6 +31,8 @@ class _ModelManifest(Manifest, frozen=True):
 
 def save_model(model: TrainedModel, folder: Path) -> None:
     contents = {**model.files(), _SEEN: parquet_bytes(model.trained_on.to_frame())}
+    if model.check:
+        contents[_CHECK] = model.check.model_dump_json().encode()
     with replacing_folder(folder, MANIFEST) as draft:
         manifest = _ModelManifest(
             format_version=FORMAT_VERSION, files=write_checked(draft, contents), kind=model.kind, facts=model.facts
@@ -44,7 +48,9 @@ def load_model(name: str | Path | None = None) -> Model:
     if isinstance(name, str) and (known := name.lower()) in built_in:
         if (folder / MANIFEST).is_file():
             raise InputError(f'"{name}" is both a built-in model and a folder here. For the folder, write ./{name}.')
-        return BedsideModel(known) if known in BEDSIDE_SCORES else _load_folder(_bundled(known))
+        if known in BEDSIDE_SCORES:
+            return bedside_model(known, _load_folder(_bundled(BUNDLED[0])).check)
+        return _load_folder(_bundled(known))
     if not (folder / MANIFEST).is_file():
         cause = f"has no {MANIFEST}, so it is not a model folder" if folder.exists() else "no such model folder"
         raise InputError(f"{name}: {cause}. The built-in models are {', '.join(built_in)}.")
@@ -60,4 +66,5 @@ def _load_folder(folder: Path) -> TrainedModel:
     if manifest.kind not in KINDS:
         raise InputError(f'{folder}: is a "{manifest.kind[:40]}" model, which this tocsin lacks. Upgrade tocsin.')
     read = partial(read_checked, folder, manifest=manifest)
-    return KINDS[manifest.kind].model.from_files(manifest.facts, pl.read_parquet(read(_SEEN)).to_series(), read)
+    model = KINDS[manifest.kind].model.from_files(manifest.facts, pl.read_parquet(read(_SEEN)).to_series(), read)
+    return replace(model, check=Check.model_validate_json(read(_CHECK)) if _CHECK in manifest.files else None)

@@ -9,8 +9,8 @@ from tocsin.alerting.policy import Resumption, Signals
 from tocsin.alerting.walk import Memory
 from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.cohort.grid import Grid
-from tocsin.models.abstention import UNOBSERVED, unobserved
-from tocsin.models.contract import Model
+from tocsin.models.abstention import doubts
+from tocsin.models.contract import Model, Prediction
 from tocsin.models.fingerprints import fingerprints
 
 WORSE = "worse since alerts were paused"
@@ -24,8 +24,7 @@ class Judgement(NamedTuple):
 def judge(grid: Grid, model: Model, pauses: pl.DataFrame, resume: Resumption | None = None) -> Judgement:
     """`reason` is for alerts and indeterminate hours. When resuming, `drivers` has it for every high hour too."""
     prediction = model.predict(grid)
-    doubt = pl.repeat(None, len(grid), dtype=pl.String, eager=True) if prediction.doubt is None else prediction.doubt
-    doubt = doubt.scatter(np.flatnonzero(unobserved(grid)), UNOBSERVED)
+    doubt = _doubt(grid, model, prediction)
     score = BEDSIDE_SCORES["news2"]
     news2 = score.points(grid).select(score.total).to_series()
     signals = Signals(prediction.risk, news2.to_numpy(), doubt.is_not_null().to_numpy(), prediction.escalate)
@@ -43,3 +42,13 @@ def judge(grid: Grid, model: Model, pauses: pl.DataFrame, resume: Resumption | N
     )
     reason = pl.when("ends_pause").then(f"{WORSE}; " + drivers).when(pl.col("alert") | ~is_high).then(drivers)
     return Judgement(hours.with_columns(reason=reason), memories)
+
+
+def _doubt(grid: Grid, model: Model, prediction: Prediction) -> pl.Series:
+    """Why each hour is indeterminate, if it is. What is wrong with the chart comes before the model's own doubt."""
+    reason, stops_alerts = doubts(grid, model.check)
+    is_high = model.policy.is_over(grid, prediction.risk)
+    if prediction.escalate is not None:
+        is_high |= prediction.escalate
+    reason = reason.scatter(np.flatnonzero(is_high & ~stops_alerts), None)
+    return reason if prediction.doubt is None else reason.fill_null(prediction.doubt)

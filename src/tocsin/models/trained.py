@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
@@ -11,6 +11,7 @@ import polars as pl
 
 from tocsin.alerting import AlertPolicy
 from tocsin.cohort.grid import Grid
+from tocsin.models.abstention import Check
 from tocsin.models.contract import Prediction
 from tocsin.models.facts import Facts
 
@@ -19,6 +20,7 @@ from tocsin.models.facts import Facts
 class TrainedModel(ABC):
     facts: Facts
     trained_on: pl.Series
+    check: Check | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -33,7 +35,7 @@ class TrainedModel(ABC):
 
     @abstractmethod
     def files(self) -> dict[str, bytes]:
-        """All that was learned, beyond the facts."""
+        """All that was learned, beyond the facts and the check."""
 
     @classmethod
     @abstractmethod
@@ -42,7 +44,8 @@ class TrainedModel(ABC):
     @cached_property
     def model_id(self) -> str:
         """It changes with anything that changes a score or an alert."""
-        deciding = b"".join([*self.files().values(), repr((self.facts.calibration, self.policy)).encode()])
+        settings = repr((self.facts.calibration, self.policy)) + (self.check.model_dump_json() if self.check else "")
+        deciding = b"".join([*self.files().values(), settings.encode()])
         return f"{self.kind}-{sha256(deciding).hexdigest()[:10]}"
 
     @property

@@ -14,7 +14,7 @@ from tocsin.models.abstention import unobserved
 from tocsin.models.calibration import fit_calibration
 from tocsin.models.composer.cohort import IS_PREDICTED, RULES
 from tocsin.models.composer.design import PAPERS, Design
-from tocsin.models.composer.inputs import chart_inputs, missingness
+from tocsin.models.composer.inputs import MEASURED, chart_inputs, missingness
 from tocsin.models.composer.model import ComposerModel, Scorer
 from tocsin.models.composer.trust import MIN_SEPTIC_STAYS
 from tocsin.models.development import (
@@ -49,7 +49,8 @@ def train_composer(cohorts: list[Cohort], recipe: Recipe, design: Design = PAPER
     target = _target_inputs(recipe.target, design.elapsed_time, recipe.seed) if recipe.target else None
     without_fold, scorer, details = fit_scorers(sample, one_in, target, design, recipe)
 
-    hours, seen = development.out_of_fold(partial(_judge, without_fold, design.elapsed_time))
+    check = development.check(MEASURED)
+    hours, seen = development.out_of_fold(partial(_judge, without_fold, design.elapsed_time), check)
     calibration = fit_calibration(hours["risk"].to_numpy(), hours["label"].to_numpy())
     by_setting = {name: float(calibration.risk(np.array(at))) for name, at in thresholds_by_setting(hours).items()}
     facts = development.facts(
@@ -60,7 +61,7 @@ def train_composer(cohorts: list[Cohort], recipe: Recipe, design: Design = PAPER
         last_training_hour=last_hour,
         details=details | {"eligible_stays": learned_from.stays.height},
     )
-    return ComposerModel(facts, seen, scorer, float(np.median(missingness(sample.features.T))))
+    return ComposerModel(facts, seen, scorer, float(np.median(missingness(sample.features.T))), check=check)
 
 
 def _check_stays(learned_from: Development, design: Design) -> None:

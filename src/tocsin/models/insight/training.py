@@ -18,7 +18,7 @@ from tocsin.models.development import (
     develop_on,
     is_thinned_in,
 )
-from tocsin.models.eligibility import Rules, eligible
+from tocsin.models.eligibility import SIX_VITALS, Rules, eligible
 from tocsin.models.forest import Forest, margins_by_fold
 from tocsin.models.insight.cohort import RULES
 from tocsin.models.insight.features import compute_features, has_too_few_signs
@@ -67,7 +67,8 @@ def train_insight(cohorts: list[Cohort], recipe: Recipe, rules: Rules = RULES) -
     count = int(np.median([len(forest.starts) - 1 for forest in without_fold]))
     trees = grow_trees(examples(folds >= 0), recipe.seed, weights, count)
 
-    hours, seen = development.out_of_fold(partial(_judge, without_fold))
+    check = development.check(SIX_VITALS)
+    hours, seen = development.out_of_fold(partial(_judge, without_fold), check)
     hours = hours.filter(is_judging)
     facts = development.facts(
         hours,
@@ -77,7 +78,7 @@ def train_insight(cohorts: list[Cohort], recipe: Recipe, rules: Rules = RULES) -
         details={"trees": count, "eligible_stays": learned_from.stays.height}
         | ({"target_weight": weight} if recipe.target else {}),
     )
-    return InsightModel(facts, seen, trees)
+    return InsightModel(facts, seen, trees, check=check)
 
 
 def _sample(last_hour: int | None, one_in: int, grid: Grid, hours: pl.DataFrame) -> Sample:

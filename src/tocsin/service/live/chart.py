@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tocsin.alerting.walk import Memory
+from tocsin.cohort.grid import IS_REJECTED
 from tocsin.cohort.hours import LOOKBACK_HOURS
 from tocsin.cohort.tables import EVENTS, VARIABLE
 
@@ -25,6 +26,7 @@ EVENT = np.dtype(
         ("time", "datetime64[us]"),
         ("known_at", "datetime64[us]"),
         ("value", np.float64),  # NaN where it was rejected or retracted.
+        ("is_rejected", np.bool_),
         ("result", np.uint64),  # The same in every version of a result.
         ("has_versions", np.bool_),
     ]
@@ -71,7 +73,7 @@ class Chart:
 
 def packed(events: pl.DataFrame) -> NDArray[np.void]:
     """Events that have `admission` and `has_versions`."""
-    columns = events.with_columns(pl.col("variable").to_physical(), result=RESULT)
+    columns = events.with_columns(pl.col("variable").to_physical(), is_rejected=IS_REJECTED, result=RESULT)
     array = np.empty(events.height, EVENT)
     for name in EVENT.names or ():
         array[name] = columns[name].to_numpy()
@@ -87,5 +89,6 @@ def unpacked(array: NDArray[np.void], admission_ids: pl.Series) -> pl.DataFrame:
         admission_id=admission_ids,
         variable=pl.Series(VARIABLE.categories, dtype=VARIABLE).gather(columns["variable"]),
         source_id=pl.when("has_versions").then("result").cast(pl.String),
+        rejected=pl.when("is_rejected").then(pl.lit("rejected")),
         charted_in=pl.lit(None, EVENTS["charted_in"]),
     )

@@ -21,10 +21,11 @@ from tocsin.models.composer.training import train_composer
 from tocsin.models.eligibility import screen
 from tocsin.models.insight.training import train_insight
 from tocsin.models.scoring import score_cohort
+from tocsin.models.trained import TrainedModel
 from tocsin.progress import track
 from tocsin.studies.hospitals import Group, hospitals
 
-Fitted = TypeVar("Fitted", bound=Model)
+Fitted = TypeVar("Fitted", bound=TrainedModel)
 
 COMPOSER, UNGATED, WITH_DOMAIN = "COMPOSER", "No gate", "With domain classifier"
 COMPARED = (COMPOSER, "FFNN", "GB-Vital")
@@ -108,7 +109,7 @@ def _others(
     notes: list[str],
 ) -> dict[str, Model]:
     network = partial(train_composer, [cohort])
-    trainers: dict[str, Callable[[], Model]] = {
+    trainers: dict[str, Callable[[], TrainedModel]] = {
         "FFNN": partial(network, recipe, replace(FFNN, elapsed_time=True)),
         "GB-Vital": partial(train_insight, [cohort], recipe, RULES),
     }
@@ -118,7 +119,7 @@ def _others(
         if target:
             trainers[WITH_DOMAIN] = partial(network, replace(recipe, target=target.cohort), _AS_PRINTED)
         trainers["No elapsed time"] = partial(network, recipe, PAPERS)
-    models = {}
+    models: dict[str, Model] = {}
     for name, fit in track(trainers.items(), "Training", len(trainers)):
         try:
             models[name] = _fitted(name, fit)
@@ -130,8 +131,9 @@ def _others(
 
 
 def _fitted(name: str, fit: Callable[[], Fitted]) -> Fitted:
+    """Without the check of the chart, which the paper does not have, so that the gate alone is on trial."""
     try:
-        return fit()
+        return replace(fit(), check=None)
     except InputError as refusal:
         raise InputError(f'The study cannot train "{name}" at the development hospital. {refusal}') from refusal
 

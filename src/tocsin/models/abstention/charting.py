@@ -1,0 +1,91 @@
+"""Vital signs that are missing, have stopped, or are frozen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tocsin.arrays import Flags
+from tocsin.clinical.observations import BEDSIDE_EXPIRY_HOURS, observe
+from tocsin.cohort.grid import Grid
+from tocsin.models.abstention.faults import Fault
+from tocsin.models.abstention.signs import (
+    BREATHING,
+    DIASTOLIC,
+    MEAN,
+    PRESSURES,
+    PULSE,
+    SIGNS,
+    SPO2,
+    SYSTOLIC,
+    TEMPERATURE,
+    Signs,
+)
+
+UNOBSERVED = f"no vital signs in the last {BEDSIDE_EXPIRY_HOURS} hours; take a set of observations"
+
+# The slowest ward round is 12-hourly. A chart that was kept more often than every 2 hours is late much sooner.
+_ROUND_HOURS, _MONITORED_GAP, _QUIET_HOURS = 12, 2, 8
+_STOPPED_HOURS, _MISSED_ROUNDS, _UNBROKEN_GAP = 12, 4, 1.5
+_ENOUGH_SIGNS = 3
+
+# An export may carry a value forward through a shift, so nothing is frozen in less time than this.
+_FROZEN_HOURS = 9
+_REPEATS_TOGETHER = 3
+_REPEATS_ALONE = np.array([[{"heart_rate": 9, "spo2": 10, "resp_rate": 10}.get(name, 6)] for name in SIGNS])
+_ALONE_HOURS = 11
+# What pacemakers and ventilators are set to, and the top of the oximeter's scale.
+_STEADY_AT = {PULSE: (60, 70, 80, 90), BREATHING: (15, *range(10, 31, 2)), SPO2: (100,)}
+
+
+def unobserved(grid: Grid) -> Flags:
+    """A patient whom nobody has observed is not a patient at low risk."""
+    return np.asarray(np.all([np.isnan(observe(grid, name)) for name in SIGNS], axis=0))
+
+
+def silences(signs: Signs, is_read: Flags, in_icu: Flags) -> Iterator[Fault]:
+    """`is_read` has a row for each sign."""
+    age, gap = signs.age, signs.usual_gap
+    quiet_for, pace = np.fmin.reduce(age), np.fmin.reduce(gap)
+    is_monitored = pace <= _MONITORED_GAP
+    # Outside an ICU, one or two sets of observations are not yet a round that could be missed.
+    is_late = (quiet_for > _ROUND_HOURS) & (in_icu | ~np.isnan(pace))
+    is_quiet = is_late | ((quiet_for >= _QUIET_HOURS) & is_monitored)
+    advice = "vital signs have stopped arriving; take a set of observations, and check the feed"
+    yield Fault(is_quiet & ~np.isnan(age), SIGNS, advice)
+
+    # On a slow round, one sign that was left out once has not stopped.
+    stopped = (age >= _STOPPED_HOURS) & (age >= _MISSED_ROUNDS * pace) & is_read
+    # When an arterial line comes out, some charts keep only the mean pressure.
+    stopped[SYSTOLIC] &= ~(age[MEAN] < _STOPPED_HOURS) | (age[DIASTOLIC] <= 1)
+    stopped[DIASTOLIC] &= stopped[SYSTOLIC]
+    # These are often left out for a shift, unless a monitor has been giving them.
+    for sign in (TEMPERATURE, BREATHING):
+        stopped[sign] &= (gap[sign] <= _UNBROKEN_GAP) | ((age[sign] >= BEDSIDE_EXPIRY_HOURS) & is_monitored)
+    stopped[MEAN] &= gap[MEAN] <= _MONITORED_GAP
+    advice = "{} no longer arriving; take a set of observations, and check the sensor and the feed"
+    yield Fault(stopped & np.delete(stopped, TEMPERATURE, axis=0).any(axis=0), SIGNS, advice)
+    # Many sound charts go a day without a temperature, and their patients must not go without alerts.
+    yield Fault(stopped, SIGNS, advice, stops_alerts=False)
+
+    missing = ~(age < BEDSIDE_EXPIRY_HOURS)
+    missing[SYSTOLIC] = missing[PRESSURES].all(axis=0)
+    wanted = is_read.copy()
+    wanted[[MEAN, DIASTOLIC]] = False
+    missing &= wanted
+    too_few = (wanted & ~missing).sum(axis=0) < min(_ENOUGH_SIGNS, wanted.sum())
+    is_overdue = np.fmax.reduce(signs.first_age) >= _ROUND_HOURS - 1
+    is_thin = is_overdue & (too_few | missing[PULSE] | missing[SYSTOLIC])
+    yield Fault(missing & is_thin, SIGNS, "too little to judge by: no {}; take a full set of observations")
+
+
+def freezes(signs: Signs, is_read: Flags) -> Iterator[Fault]:
+    still = (signs.unchanged_for >= _FROZEN_HOURS) & (signs.repeats >= _REPEATS_TOGETHER) & is_read
+    # Pulse and pressure never both stand still in a living patient, as the coarser signs can.
+    together = still[PULSE] & still[PRESSURES].any(axis=0)
+    alone = still & (signs.repeats >= _REPEATS_ALONE) & (signs.unchanged_for >= _ALONE_HOURS)
+    # On a ward the same breathing rate or saturation at every round is a habit.
+    alone[[BREATHING, SPO2]] &= signs.usual_gap[[BREATHING, SPO2]] <= _MONITORED_GAP
+    for sign, values in _STEADY_AT.items():
+        alone[sign] &= ~np.isin(signs.latest[sign], values)
+    advice = "{} unchanged for hours; measure by hand, and check that the monitor's feed is not frozen"
+    yield Fault((still & together) | alone, SIGNS, advice)
