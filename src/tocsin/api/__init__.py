@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from tocsin.errors import InputError
 
 __all__ = [
+    "Adaptation",
     "Demo",
     "DemoWard",
     "InputError",
     "Replay",
+    "adapt",
     "audit",
     "create_account",
     "create_token",
@@ -48,6 +50,7 @@ _MODULES = {
         "revoke_token",
         "set_password",
     ],
+    "adapting": ["Adaptation", "adapt"],
     "auditing": ["audit", "init_specification"],
     "data": ["download", "export", "import_cohort", "inspect"],
     "demo_ward": ["DemoWard", "serve_demo"],
@@ -70,6 +73,7 @@ if TYPE_CHECKING:
         revoke_token,
         set_password,
     )
+    from tocsin.api.adapting import Adaptation, adapt
     from tocsin.api.auditing import audit, init_specification
     from tocsin.api.data import download, export, import_cohort, inspect
     from tocsin.api.demo_ward import DemoWard, serve_demo

@@ -11,9 +11,11 @@ from tocsin.cohort import Cohort
 from tocsin.errors import InputError
 from tocsin.models import KINDS, Recipe
 from tocsin.models.boosted.presets import PRESETS
+from tocsin.models.guarantees import CONFIDENCE, Guarantee
 from tocsin.sources import ReadOptions
 
 MAX_SEARCH_TRIALS = 1000
+MIN_BUDGET, MAX_BUDGET = 0.1, 2400  # The most is an alert every hour.
 
 
 class Outcomes(NamedTuple):
@@ -34,6 +36,20 @@ def recipe_for(
             takers = [name for name, kind in KINDS.items() if option in kind.options]
             raise InputError(f"{option} is for --model {' or '.join(takers)}, not {model}.")
     return Recipe(model, preset, seed, KINDS[model].horizon_hours if horizon is None else horizon, search_trials=search)
+
+
+def guarantee_for(sensitivity: float | None, budget: float | None, confidence: float | None) -> Guarantee | None:
+    if sensitivity is not None and not 0 < sensitivity < 1:
+        raise InputError(f"--sensitivity must be over 0 and under 1, as in 0.8, not {sensitivity:g}.")
+    if budget is not None and not MIN_BUDGET <= budget <= MAX_BUDGET:
+        raise InputError(f"--alerts-per-100-days must be {MIN_BUDGET} to {MAX_BUDGET}, not {budget:g}.")
+    if confidence is not None and not 0.5 <= confidence < 1:
+        raise InputError(f"--confidence must be at least 0.5 and under 1, as in 0.95, not {confidence:g}.")
+    if sensitivity is None and budget is None:
+        if confidence is not None:
+            raise InputError("--confidence is for --sensitivity or --alerts-per-100-days. Give one of them too.")
+        return None
+    return Guarantee(sensitivity=sensitivity, alerts_per_100_days=budget, confidence=confidence or CONFIDENCE)
 
 
 def training_data(

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from tocsin import __version__
-from tocsin.cli import access, auditing, data, replaying, scoring, serving, studies, validation
+from tocsin.cli import access, adapting, auditing, data, replaying, scoring, serving, studies, validation
 
 # A traceback that shows local variables would show patient data.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -37,6 +37,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "score": scoring.score,
     "evaluate": validation.evaluate,
     "audit": auditing.audit,
+    "adapt": adapting.adapt,
     "study": studies.study,
     "serve": serving.serve,
     "replay": replaying.replay,

@@ -23,6 +23,13 @@ Preset = Annotated[
     Literal["default", "challenge"],
     Option(help="challenge maximises PhysioNet 2019's utility, using elapsed time. It is not for a ward."),
 ]
+Sensitivity = Annotated[
+    float | None, Option(metavar="SHARE", help="Guarantee to catch this share of septic stays, as in 0.8.")
+]
+AlertBudget = Annotated[
+    float | None, Option(metavar="N", help="Guarantee at most this many alerts per 100 patient-days.")
+]
+Confidence = Annotated[float | None, Option(metavar="SHARE", help="How sure a guarantee is.", show_default="0.9")]
 Timezone = Annotated[str | None, Option(help="Where times without a zone are from, as in Europe/London.")]
 DateOrder = Annotated[
     Literal["day-first", "month-first"] | None,

@@ -60,6 +60,9 @@ def train(
         ),
     ] = None,
     search: Annotated[int, Option(metavar="TRIALS", help="Search for composer's settings, with this many trials.")] = 0,
+    sensitivity: o.Sensitivity = None,
+    alerts_per_100_days: o.AlertBudget = None,
+    confidence: o.Confidence = None,
     definition: o.Definition = None,
     labels: o.Labels = None,
     horizon: o.Horizon = None,
@@ -73,8 +76,16 @@ def train(
     from tocsin.reports.terminal import say
 
     outcomes: dict[str, Any] = {"definition": definition, "labels": labels, "horizon": horizon, "until": until}
+    fitting: dict[str, Any] = {"model": model, "preset": preset, "target": target, "search": search, "seed": seed}
     trained = api.train(
-        data, output, model=model, preset=preset, target=target, search=search, seed=seed, **outcomes, **reading
+        data,
+        output,
+        sensitivity=sensitivity,
+        alerts_per_100_days=alerts_per_100_days,
+        confidence=confidence,
+        **fitting,
+        **outcomes,
+        **reading,
     )
     say(scores.describe_model(trained), f"Wrote {output}.")
 

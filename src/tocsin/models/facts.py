@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 
 from tocsin.alerting import PLAIN_SNOOZE, Repeats
 from tocsin.models.calibration import Calibration
+from tocsin.models.guarantees import Guarantee
+from tocsin.models.summary import Summary
 
 
 class TrainingSource(BaseModel, frozen=True):
@@ -37,6 +39,9 @@ class Facts(BaseModel, frozen=True, allow_inf_nan=False):
     fold_aurocs: list[float] = []  # By hour, in each inner fold that has both classes.
     # What training found or chose that scoring does not need, such as the number of epochs.
     details: dict[str, Any] = {}
+    guarantee: Guarantee | None = None
+    parent: str | None = None  # The id of the model that it was adapted from.
+    summary: Summary | None = None  # Of the data that it was trained on, or last adapted to.
 
     @property
     def repeats(self) -> Repeats:

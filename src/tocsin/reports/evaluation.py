@@ -34,6 +34,7 @@ _OWN = {
     "utility": ("Challenge utility", ".3f"),
     "observed_over_expected": ("Positive hours, observed over expected", ".2f"),
 }
+FIGURE_TITLES = _COMPARED | _OWN
 RATE_TITLES = {
     "sensitivity": ("Sensitivity", ".1%"),
     "sensitivity_by_stay": ("  by stay", ".1%"),

@@ -7,11 +7,17 @@ from tocsin.models import TrainedModel
 
 def describe_model(model: TrainedModel) -> str:
     facts = model.facts
+    trained = f"Trained {model.model_id} on {facts.stays:,} stays, {facts.septic_stays:,} of them septic."
+    return f"{trained} {describe_threshold(model)}"
+
+
+def describe_threshold(model: TrainedModel) -> str:
+    facts = model.facts
     by_setting = [f"{setting.upper()} {threshold:.2%}" for setting, threshold in facts.setting_thresholds.items()]
-    return (
-        f"Trained {model.model_id} on {facts.stays:,} stays, {facts.septic_stays:,} of them septic. It alerts from a "
-        f"risk of {facts.threshold:.2%}, {facts.threshold_rule}."
-    ) + (f" By care setting: {', '.join(by_setting)}." if len(by_setting) > 1 else "")
+    settings = f" By care setting: {', '.join(by_setting)}." if len(by_setting) > 1 else ""
+    high = facts.summary.high if facts.guarantee and facts.summary else 0
+    caution = f" That makes {high:.0%} of hours high, so an alert says little about who is ill." if high > 0.5 else ""
+    return f"It alerts from a risk of {facts.threshold:.2%}, {facts.threshold_rule}.{settings}{caution}"
 
 
 def describe_scores(scores: pl.DataFrame) -> str:
