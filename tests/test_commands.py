@@ -23,7 +23,7 @@ def test_the_demo_runs_the_main_job(tocsin, tmp_path):
     figures = json.loads((tmp_path / "tocsin-demo/simulated-evaluation.json").read_text())
     assert figures["auroc"] > figures["baselines"]["news2"]["auroc"]
     assert pl.read_csv(tmp_path / "tocsin-demo/simulated-scores.csv").filter("alert")["reason"][0] in done.stdout
-    assert "simulated-report.html" in done.stdout.splitlines()[-1]
+    assert "simulated-report.html" in done.stdout.splitlines()[-2]
     assert f"{figures['burden']:.0f} (" in (tmp_path / "tocsin-demo/simulated-report.html").read_text()
     assert json.loads((tmp_path / "tocsin-demo/simulated-card/card.json").read_text())["verdict"]
     assert tocsin("demo").returncode == 0

@@ -61,6 +61,14 @@ def test_a_late_result_counts_from_when_it_arrived(ward):
     assert [row["status"] for row in ward.rows()] == ["low", "low", "low", "high"]
 
 
+def test_monitoring_counts_a_late_result_once(ward):
+    ward.admit()
+    ward.go_to(2.5)
+    ward.send(observation("lactate", 3, at(0.5)))
+    ward.go_to(5.5)
+    assert [row.count for row in ward.table(tables.tallies) if row.measure == "value:lactate"] == [1]
+
+
 def test_a_retracted_lactate_is_gone_from_then_on_and_both_are_kept(ward):
     for key in ("p1", "p2"):
         ward.admit(key)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from tocsin.alerting import PLAIN_SNOOZE, Repeats
 from tocsin.errors import InputError
 from tocsin.evaluation.burden import alertable, burden_curve, cheapest_point, walk_to_onset
 from tocsin.evaluation.utility import alarm_gain
@@ -13,10 +14,10 @@ _LEAST_CAUGHT = 0.5
 _MIN_ONSETS_FOR_A_SETTING = 20
 
 
-def threshold_for_sensitivity(hours: pl.DataFrame) -> tuple[float, str]:
+def threshold_for_sensitivity(hours: pl.DataFrame, repeats: Repeats = PLAIN_SNOOZE) -> tuple[float, str]:
     """The threshold, and its rule in words."""
     walk = walk_to_onset(hours)
-    curve = burden_curve(walk, alertable(walk))
+    curve = burden_curve(walk, alertable(walk), repeats)
     if curve.is_empty():
         raise InputError("The training stays have no abnormal findings before onset, so no alert could ever be raised.")
     best = cheapest_point(curve) or curve.top_k(1, by=["caught", "threshold"]).row(0, named=True)

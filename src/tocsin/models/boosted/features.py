@@ -105,7 +105,7 @@ _OF_THE_STAY = {
     Feature("male", "patient"): MALE,
     Feature("hours_before_unit", "patient"): HOURS_BEFORE_UNIT,
     Feature("first_hour", "record"): pl.col("first_hour"),
-    Feature("surgical_unit", "record"): pl.col("unit").replace_strict({"MICU": 0, "SICU": 1}, default=None),
+    Feature("surgical_unit", "patient"): pl.col("unit").replace_strict({"MICU": 0, "SICU": 1}, default=None),
 }
 
 FEATURES = (

@@ -12,12 +12,15 @@ from tocsin.models.development import Development, Sample, is_thinned_in
 
 _THINNING = 8
 
-# Exports often lack age, sex or admission time. Trees handle a blank well only if they have met one.
+# A patient who will be septic tomorrow is not like one who never will. Calling both 0 teaches the trees noise.
+_BREWING_HOURS, _GOAL_WHILE_BREWING = 54, 0.3
+
+# Exports often lack age, sex, unit or admission time. Trees handle a blank well only if they have met one.
 _BLANKED_ONE_IN = 10
 
 
 def draw_sample(development: Development, last_hour: int | None, for_utility: bool) -> Sample:
-    """Its hours have a `weight` too."""
+    """Its hours have a `weight` too, and the `goal` that the trees are fitted to."""
     one_in = development.thinning(_THINNING)
     return development.sample(partial(_shard_sample, last_hour=last_hour, for_utility=for_utility, one_in=one_in))
 
@@ -25,9 +28,11 @@ def draw_sample(development: Development, last_hour: int | None, for_utility: bo
 def _shard_sample(grid: Grid, hours: pl.DataFrame, last_hour: int | None, for_utility: bool, one_in: int) -> Sample:
     if for_utility:
         gain = alarm_gain((hours["hour"] - hours["onset_hour"]).to_numpy())
-        hours = hours.with_columns(target=gain > 0, weight=np.abs(gain))
+        hours = hours.with_columns(target=gain > 0, goal=gain > 0, weight=np.abs(gain))
     else:
-        hours = hours.with_columns(target="label", weight=pl.when("label").then(1).otherwise(1 / _THINNING))
+        is_brewing = pl.col("onset_hour") - pl.col("hour") <= _BREWING_HOURS
+        goal = pl.when("label").then(1.0).when(is_brewing).then(_GOAL_WHILE_BREWING).otherwise(0.0)
+        hours = hours.with_columns(target="label", goal=goal, weight=pl.when("label").then(1).otherwise(1 / _THINNING))
     if last_hour is not None:
         hours = hours.filter(pl.col("hour") <= last_hour)
     hours = hours.filter(is_thinned_in(one_in))
@@ -39,4 +44,4 @@ def _shard_sample(grid: Grid, hours: pl.DataFrame, last_hour: int | None, for_ut
         if feature.aspect == "patient":
             chance = chance // _BLANKED_ONE_IN
             features[row, chance % _BLANKED_ONE_IN == 0] = np.nan
-    return Sample(features.T, hours.select("stay", "hour", "fold", "target", "weight"))
+    return Sample(features.T, hours.select("stay", "hour", "fold", "target", "goal", "weight"))

@@ -9,10 +9,10 @@ from tocsin.models.development import Sample
 
 # A few thousand onsets are little to learn from, so nearly every setting is there to hold the trees back.
 _SETTINGS = {
-    "objective": "binary",
+    "objective": "cross_entropy",
     "num_leaves": 24,
     "extra_trees": True,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.25,
     "bagging_fraction": 0.7,
     "bagging_freq": 1,
     "lambda_l2": 50,
@@ -23,15 +23,18 @@ _SETTINGS = {
 }
 
 
-def grow_trees(sample: Sample, rows: Flags, preset: Preset, seed: int) -> str:
-    """LightGBM's text for a forest grown on these rows."""
+def grow_trees(sample: Sample, rows: Flags, preset: Preset, seed: int, start: str | None = None) -> str:
+    """LightGBM's text for a forest grown on these rows, on top of the one in `start`."""
     import lightgbm
 
     features = [feature for feature in FEATURES if preset.for_utility or feature.aspect != "record"]
+    earlier = lightgbm.Booster(model_str=start) if start else None
+    if earlier:
+        features = [FEATURES[ROW[name]] for name in earlier.feature_name()]
     hours = sample.hours.filter(rows)
     data = lightgbm.Dataset(
         sample.features[np.ix_(rows, np.array([ROW[feature.name] for feature in features]))],
-        label=hours["target"].to_numpy(),
+        label=hours["goal"].to_numpy(),
         weight=hours["weight"].to_numpy(),
         feature_name=[feature.name for feature in features],
     )
@@ -41,4 +44,4 @@ def grow_trees(sample: Sample, rows: Flags, preset: Preset, seed: int) -> str:
         "monotone_constraints": [feature.direction for feature in features],
         "seed": seed,
     }
-    return lightgbm.train(settings, data, preset.rounds).model_to_string()
+    return lightgbm.train(settings, data, preset.rounds, init_model=earlier).model_to_string()

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tocsin.arrays import Floats
+from tocsin.cohort.grid import Grid
 from tocsin.dictionary import VARIABLES
 from tocsin.service.census import NO_UNIT
 from tocsin.service.live.hours import Scored
@@ -36,8 +38,20 @@ def tally(scored: Scored) -> list[dict[str, Any]]:
         )
     day_of_row = days.to_list()
     for name, edges in _EDGES.items():
-        values = scored.grid.latest(name, 1)[0]
+        values = _newly_shown(scored.grid, name)
         rows = np.flatnonzero(is_closed & ~np.isnan(values))
         bins = np.searchsorted(edges, values[rows], side="right")
         counts.update((day_of_row[row], f"value:{name}", _LABELS[name][at]) for row, at in zip(rows, bins, strict=True))
     return [{"day": day, "measure": measure, "label": label, "count": n} for (day, measure, label), n in counts.items()]
+
+
+def _newly_shown(grid: Grid, name: str) -> Floats:
+    """For each row, a value that reached the chart in that hour. Most blood was drawn in an earlier one."""
+    series, values = grid.series(name), np.full(len(grid), np.nan)
+    cells = np.arange(series.starts[0], series.starts[-1])
+    stays = np.repeat(np.arange(grid.stays.height), np.diff(series.starts))
+    firsts = grid.rows.starts[stays]
+    rows = firsts + series.shown_from[cells] - grid.rows.hour[firsts]
+    is_scored = (rows >= firsts) & (rows < grid.rows.starts[stays + 1])
+    values[rows[is_scored]] = series.latest[cells[is_scored]]
+    return values
