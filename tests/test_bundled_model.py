@@ -60,7 +60,11 @@ def test_a_patient_at_the_edge_of_normal_raises_no_alert():
 
 @pytest.mark.parametrize(
     "shock",
-    [{"HR": 105, "Temp": 38.3, "SBP": 90, "DBP": 55}, {"Temp": 34, "SBP": 75, "DBP": 40}, {"HR": 40, "SBP": 70, "DBP": 40}],
+    [
+        {"HR": 105, "Temp": 38.3, "SBP": 90, "DBP": 55},
+        {"Temp": 34, "SBP": 75, "DBP": 40},
+        {"HR": 40, "SBP": 70, "DBP": 40},
+    ],
 )
 def test_normal_blood_tests_do_not_hide_shock(shock):
     charts = patients(96, "everything every hour").with_columns(

@@ -26,6 +26,7 @@ from tocsin.service.options import Options
 from tocsin.service.replay import delivery
 from tocsin.service.replay.stream import first_patients, messages, paced
 from tocsin.service.serving import serving
+from tocsin.simulation import simulate_export
 from tocsin.sources.export.names import Names
 from tocsin.wire.fhir import fhir_records
 from tocsin.wire.hl7v2 import hl7_records
@@ -371,3 +372,12 @@ def test_the_command_shows_refusals_and_exits_with_2(tocsin, write, monkeypatch)
         done = tocsin("replay", export, "--to", url, "--stays", 1)
     assert (done.returncode, done.stdout[:26]) == (2, "Sent 1 stays in 3 messages")
     assert "1: no such code" in done.stderr
+
+
+@both_formats
+def test_rejected_values_leave_the_same_hours_indeterminate(form, tmp_path):
+    export = simulate_export(2, icu_share=1).with_columns(pl.col("HR") * (1 + 9 * (pl.int_range(pl.len()) % 20 > 12)))
+    source = api.import_cohort(export, tmp_path / "cohort")
+    scores = api.score(source)
+    assert scores["reason"].str.contains("impossible values of heart rate").any()
+    assert_same(scores, api.score(read_back(source, form, tmp_path)), "stay_id", "hour", "status", "reason")

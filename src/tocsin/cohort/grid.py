@@ -14,12 +14,12 @@ import polars as pl
 
 from tocsin.arrays import Flags, Floats, Integers, compiled, offsets
 from tocsin.cohort.hours import LOOKBACK_HOURS, hour_of
-from tocsin.cohort.tables import Shard
+from tocsin.cohort.tables import RETRACTED, Shard
 from tocsin.cohort.versions import standing
 from tocsin.dictionary import VARIABLES
 
 # A value that came and could not be used. A retraction has no value either, but says nothing against the feed.
-IS_REJECTED = (pl.col("rejected") != "retracted").fill_null(False)
+IS_REJECTED = (pl.col("rejected") != RETRACTED).fill_null(False)
 
 _NEVER = np.iinfo(np.int32).max
 POSITION = {name: position for position, name in enumerate(VARIABLES)}

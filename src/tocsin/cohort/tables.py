@@ -37,6 +37,8 @@ STAYS = pl.Schema(
     }
 )
 
+RETRACTED = "retracted"  # In `rejected`.
+
 EVENTS = pl.Schema(
     {
         "admission_id": pl.String(),

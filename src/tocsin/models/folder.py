@@ -18,7 +18,7 @@ from tocsin.models.trained import TrainedModel
 from tocsin.outputs import replacing_folder
 
 MANIFEST = "model.json"
-FORMAT_VERSION = 2  # Version 1 had no check.
+FORMAT_VERSION = 2
 BUNDLED = ("boosted", "composer", "insight")
 
 _SEEN, _CHECK = "training-stays.parquet", "check.json"

@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
-RETRACTED = "retracted"
+from tocsin.cohort.tables import RETRACTED as RETRACTED
 
 
 class Patient(NamedTuple):

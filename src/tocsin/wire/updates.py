@@ -70,7 +70,7 @@ class Result(NamedTuple):
     variable: str
     time: datetime
     known_at: datetime
-    value: float | None
+    value: float | None  # None in a retraction, and where it was rejected.
     status: Status
     charted_in: str | None
     placed_by_time: bool  # It is to name no admission, as in its source.
@@ -137,6 +137,8 @@ def ucum_of(variable: str) -> str:
 
 
 def word_for(result: Result) -> str | None:
-    """For a variable that is charted in words."""
+    """For a variable that is charted in words, or a value that was rejected."""
+    if result.value is None and result.status != Status.RETRACTED:
+        return "unusable"
     words = VARIABLES[result.variable].words
     return next((spellings[0] for value, spellings in words.items() if value == result.value), None)

@@ -17,7 +17,7 @@ PRESSURES = slice(SYSTOLIC, DIASTOLIC + 1)
 RECENT, SLOTS = 12, 15
 
 # For each sign: where it stops being normal, below and above, and how much further counts as one point.
-_STEPS = {
+STEPS = {
     "heart_rate": (50, 10, 90, 20),
     "spo2": (94, 5, np.inf, 1),
     "temperature": (36, 1, 37.5, 0.8),
@@ -26,9 +26,9 @@ _STEPS = {
     "dbp": (0, 1, np.inf, 1),
     "resp_rate": (11, 3, 20, 8),
 }
-_LOW, _STEP_DOWN, _HIGH, _STEP_UP = np.array([_STEPS[name] for name in SIGNS], np.float32).T[:, :, None]
-_MOST_POINTS = 1.5
-_FLORID_POINTS = 2.5  # As for 105 a minute, 38.3 °C and a systolic of 93.
+_LOW, _STEP_DOWN, _HIGH, _STEP_UP = np.array([STEPS[name] for name in SIGNS], np.float32).T[:, :, None]
+MOST_POINTS = 1.5
+FLORID_POINTS = 2.5  # As for 105 a minute, 38.3 °C and a systolic of 93.
 
 
 class Signs(NamedTuple):
@@ -54,9 +54,9 @@ def read_signs(grid: Grid) -> Signs:
 def is_florid(signs: Signs, trusted: Flags) -> Flags:
     """Whether the trusted signs alone show a patient who is gravely ill. No one sign is enough."""
     value = np.where(trusted & (signs.age < BEDSIDE_EXPIRY_HOURS), signs.latest, np.nan)
-    points = np.fmax(np.fmax((_LOW - value) / _STEP_DOWN, (value - _HIGH) / _STEP_UP), 0).clip(max=_MOST_POINTS)
+    points = np.fmax(np.fmax((_LOW - value) / _STEP_DOWN, (value - _HIGH) / _STEP_UP), 0).clip(max=MOST_POINTS)
     # Low pressure counts once.
-    return np.asarray(points.sum(axis=0) - np.minimum(points[SYSTOLIC], points[MEAN]) >= _FLORID_POINTS)
+    return np.asarray(points.sum(axis=0) - np.minimum(points[SYSTOLIC], points[MEAN]) >= FLORID_POINTS)
 
 
 @compiled

@@ -10,18 +10,13 @@ import numpy as np
 
 from tocsin.arrays import Floats
 from tocsin.dictionary import VARIABLES
+from tocsin.models.abstention.signs import FLORID_POINTS, MOST_POINTS, STEPS
 from tocsin.models.boosted.features import ROW, SUMMARIES, VITALS
 
-# For each vital sign: where it stops being normal, below and above, and how much further counts as one point.
-_VITAL_STEPS: dict[str, tuple[tuple[float, float], tuple[float, float]]] = {
-    "heart_rate": ((50, 10), (90, 20)),
-    "temperature": ((36, 1), (37.5, 0.8)),
-    "sbp": ((105, 15), (np.inf, 1)),
-    "map": ((70, 10), (np.inf, 1)),
-    "resp_rate": ((11, 3), (20, 8)),
-    "spo2": ((94, 5), (np.inf, 1)),
+_VITAL_STEPS: dict[str, tuple[tuple[float, ...], ...]] = {
+    name: (steps[:2], steps[2:]) for name, steps in STEPS.items() if name != "dbp"
 }
-_MOST_FOR_A_VITAL, _MOST_FOR_ANOTHER = 1.5, 1.0
+_MOST_FOR_ANOTHER = 1.0
 
 # In log odds for each point. A bound is gentle where it binds, and falls away quickly where it should not.
 _GENTLE, _STEEP = 0.25, 4.0
@@ -29,7 +24,7 @@ _GENTLE, _STEEP = 0.25, 4.0
 
 def derangement(features: Floats) -> dict[str, Floats]:
     """Each variable's points in each hour. A missing value has none."""
-    steps, most = dict(_VITAL_STEPS), dict.fromkeys(_VITAL_STEPS, _MOST_FOR_A_VITAL)
+    steps, most = dict(_VITAL_STEPS), dict.fromkeys(_VITAL_STEPS, MOST_POINTS)
     for name in SUMMARIES:
         if name not in VITALS and (normal := VARIABLES[name].normal):
             step = 0.1 if name == "fio2" else (normal[1] - normal[0]) / 2
@@ -45,7 +40,7 @@ def derangement(features: Floats) -> dict[str, Floats]:
 
 @dataclass(frozen=True)
 class Bounds:
-    high_from: float = 2.5  # Points from vital signs, as for 105 a minute, 38.3 °C and a systolic of 93.
+    high_from: float = FLORID_POINTS  # From vital signs.
     low_under: float = 1.0  # Points from everything.
 
     def around_threshold(self, features: Floats) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from operator import itemgetter
 import polars as pl
 
 from tocsin.cohort import Shard
+from tocsin.cohort.grid import IS_REJECTED
 from tocsin.cohort.tables import TIME
 from tocsin.dictionary.drugs import ingredient_named
 from tocsin.dictionary.terms import classify
@@ -51,9 +52,10 @@ def _movements(admissions: Admissions) -> Iterator[Timed]:
 
 
 def _versions(events: pl.DataFrame, admissions: Admissions) -> pl.DataFrame:
-    """The moment, the admission, and the fields of a `Result`. A rejected value is sent only as a retraction."""
+    """The moment, the admission, and the fields of a `Result`."""
     spans = pl.DataFrame([(one.id, one.opens, one.closes) for one in admissions.values()], _SPANS, orient="row")
-    value, result = pl.col("value"), ["admission_id", "number"]
+    # Abstention goes by rejected values, so they are sent too.
+    is_said, result = pl.col("value").is_not_null() | IS_REJECTED, ["admission_id", "number"]
     row = pl.int_range(1, pl.len() + 1).over("admission_id")
     first_row = pl.col("row").first().over("admission_id", "variable", "source_id")
     return (
@@ -64,9 +66,9 @@ def _versions(events: pl.DataFrame, admissions: Admissions) -> pl.DataFrame:
         .with_columns(row=row, moment=pl.max_horizontal("known_at", "time", "opens"))
         .with_columns(number=pl.when(pl.col("source_id").is_null()).then("row").otherwise(first_row))
         .unique([*result, "moment"], keep="last", maintain_order=True)
-        .filter(value.is_not_null() | value.shift().over(result).is_not_null())
+        .filter(is_said | is_said.shift().over(result))
         .with_columns(
-            status=pl.when(value.is_null())
+            status=pl.when(~is_said)
             .then(Status.RETRACTED.value)
             .when(pl.struct(result).is_first_distinct())
             .then(Status.FINAL.value)
