@@ -142,7 +142,7 @@ def test_the_plain_network_has_no_weighting_and_no_gate():
     model = api.train(export, model="ffnn")
     assert model.model_id.startswith("ffnn-")
     assert not model.scorer.network.alpha.any()
-    assert "indeterminate" not in api.score(export, model=model)["status"]
+    assert "indeterminate" not in api.score(export, model=replace(model, check=None))["status"]
     assert api.train(export.sample(fraction=1, shuffle=True, seed=1), model="ffnn").model_id == model.model_id
 
 

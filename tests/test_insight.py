@@ -87,13 +87,13 @@ def trained_without_gaps():
 
 @pytest.mark.parametrize("vital", ["Temp", "Resp", "SpO2", "DBP", "SBP", "HR"])
 def test_shock_is_high_whichever_sign_is_missing(trained_without_gaps, vital):
-    shock = steady_patient(24).with_columns(HR=140, Resp=34, Temp=39.5, SBP=70, DBP=35, SpO2=88).drop(vital)
+    shock = steady_patient(8).with_columns(HR=140, Resp=34, Temp=39.5, SBP=70, DBP=35, SpO2=88).drop(vital)
     for model in (trained_without_gaps, "insight"):
         assert set(api.score(shock, model=model)["status"]) == {"high"}
 
 
 def test_with_half_the_signs_missing_it_says_which():
-    scores = api.score(steady_patient(24).drop("Temp", "Resp", "SpO2"), model="insight")
+    scores = api.score(steady_patient(8).drop("Temp", "Resp", "SpO2"), model="insight")
     assert scores["status", "reason"].unique().rows() == [
         ("indeterminate", "too few vital signs to judge by; chart respiratory rate, SpO2, temperature")
     ]

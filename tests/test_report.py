@@ -1,4 +1,6 @@
 import re
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -7,8 +9,12 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from tocsin import api
+from tocsin.alerting.pauses import PAUSES
+from tocsin.alerting.policy import Signals
+from tocsin.cohort.grid import build_grid
 from tocsin.evaluation.ranking import ranking
 from tocsin.evaluation.resampling import intervals
+from tocsin.models import load_model
 from tocsin.simulation import simulate_export
 
 HOSTILE = '<img src=x onerror="alert(1)"> $\\frac$ </script>'
@@ -30,6 +36,13 @@ def blurred(scores):
     return scores.select("stay_id", "hour", risk=pl.col("risk") * noise)
 
 
+def realerted(scores, policy, shard):
+    grid = build_grid(shard)
+    rows = grid.frame().join(scores, on=["stay_id", "hour"], maintain_order="left")
+    signals = Signals(rows["risk"].to_numpy(), rows["news2"].to_numpy(), (rows["status"] == "indeterminate").to_numpy())
+    return rows.with_columns(policy.apply(grid, signals, PAUSES.to_frame()).hours["status", "alert"])
+
+
 def test_conclusions_come_first_and_quote_the_figures(report, open_page):
     evaluation, path = report
     page = open_page(path)
@@ -43,7 +56,7 @@ def test_conclusions_come_first_and_quote_the_figures(report, open_page):
     assert page.inner_text("body").count("not a cleared medical device") == 1
 
 
-def test_the_chooser_answers_for_any_threshold_and_unit(report, scores, open_page):
+def test_the_chooser_answers_for_any_threshold_and_unit(report, scores, challenge_cohort, open_page):
     evaluation, path = report
     page = open_page(path)
 
@@ -54,7 +67,9 @@ def test_the_chooser_answers_for_any_threshold_and_unit(report, scores, open_pag
     assert shown("alerts_per_100_days") == f"{evaluation.alerts_per_100_days * 0.3:.1f}"
     page.get_by_label("Beds").fill("100")
     page.get_by_role("slider").fill("25")
-    other = api.evaluate(scores, threshold=evaluation.details.workload[25]["threshold"])
+    # The policy is run afresh, as `score` would run it at that threshold.
+    policy = replace(load_model().policy, threshold=evaluation.details.workload[25]["threshold"])
+    other = api.evaluate(pl.concat(challenge_cohort.map(partial(realerted, scores, policy), "")))
     assert other.caught < evaluation.caught
     assert [shown(name) for name in ("caught", "alerts_per_100_days", "alerts_per_stay_caught")] == [
         f"{other.caught:.0%}",

@@ -58,7 +58,7 @@ def test_an_alert_that_is_only_acknowledged_still_escalates_once(ward):
 
 
 def test_an_alert_that_replaces_an_escalated_one_stays_escalated(ward):
-    ward.chart(ILL, [4, 8])
+    ward.chart(ILL, [5, 9, 13])
     assert [(alert.state, bool(alert.escalated_at)) for alert in ward.table(tables.alerts)][1] == ("raised", True)
     assert notices(ward)[-1] == ("alert.raised", "nurse", "outreach")
 
@@ -73,6 +73,14 @@ def test_an_answer_pauses_alerts_visibly_for_its_time(ward, answer, next_alert):
     assert [kind for kind, *_ in notices(ward)] == ["alert.raised", "alert.answered", "alert.raised"]
 
 
+def test_a_repeat_within_the_shift_takes_twice_the_risk(ward):
+    ward.chart(ILL, [4, 8])
+    ward.chart(WORSE | {"lactate": 6, "wbc": 24}, [9, 10])
+    risks = [row["risk"] for row in ward.rows()]
+    assert risks[8] >= 2 * risks[0] > risks[7]
+    assert alert_hours(ward) == [1, 9]
+
+
 def test_deterioration_ends_a_pause_at_once(ward):
     ward.service.actions.answer(ward.uuid, "not_sepsis", "nurse-1")
     ward.chart(ILL, [2])
@@ -85,11 +93,11 @@ def test_deterioration_ends_a_pause_at_once(ward):
 def test_a_culture_with_antibiotics_pauses_alerts_and_neither_does_alone(ward):
     culture, antibiotic = treatment(at(1))
     ward.send(culture)
-    ward.chart(ILL, [4, 8])
+    ward.chart(ILL, [5, 9, 13])
     ward.send(antibiotic)
-    ward.chart(ILL, range(12, 34, 3))
-    assert alert_hours(ward) == [1, 8, 33]
-    assert {row["suppressed"] for row in ward.rows()[8:32]} == {"culture and antibiotics"}
+    ward.chart(ILL, range(17, 39, 3))
+    assert alert_hours(ward) == [1, 13, 38]
+    assert {row["suppressed"] for row in ward.rows()[13:37]} == {"culture and antibiotics"}
 
 
 def test_a_reminder_raises_the_same_alert_again_and_it_can_escalate(ward):
@@ -107,8 +115,8 @@ def test_an_answer_can_be_taken_back(ward):
     ward.service.actions.take_back(ward.uuid, "nurse-1")
     ward.settle()
     assert (ward.table(tables.alerts)[0].state, ward.occupant().paused_for) == ("raised", None)
-    ward.chart(ILL, [4, 8])
-    assert alert_hours(ward) == [1, 8]
+    ward.chart(ILL, [5, 9, 13])
+    assert alert_hours(ward) == [1, 13]
 
 
 def test_an_open_alert_follows_its_patient_and_closes_on_discharge(ward):

@@ -127,8 +127,8 @@ def test_a_transfer_opens_a_stay_and_keeps_the_snooze(ward):
     ward.go_to(2.25)
     ward.send(encounter(units=[("Ward 4", 0), ("ICU", 2.25)], bed="3"))
     assert (ward.occupant().unit, ward.occupant().bed, ward.occupant().stay_id) == ("ICU", "3", "e-p1_2")
-    ward.chart(ILL, range(3, 9))
-    assert [(row["stay_id"], row["hour"]) for row in ward.rows() if row["alert"]] == [("e-p1", 1), ("e-p1_2", 5)]
+    ward.chart(ILL, range(3, 15, 2))
+    assert [(row["stay_id"], row["hour"]) for row in ward.rows() if row["alert"]] == [("e-p1", 1), ("e-p1_2", 10)]
     assert {row["stay_id"] for row in ward.rows("e-p1_2")} == {"e-p1_2"}
 
 

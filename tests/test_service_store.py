@@ -39,10 +39,10 @@ def test_a_restart_keeps_the_snooze_and_closes_the_hours_that_it_missed(database
         ward.go_live()
         ward.admit()
         ward.chart(ILL, [1, 2])
-    with running_ward(database_url, time=at(9.5), has_webhook=True) as ward:
+    with running_ward(database_url, time=at(13.5), has_webhook=True) as ward:
         ward.settle()
-        assert [row["hour"] for row in ward.rows()] == list(range(1, 10))
-        assert [row["hour"] for row in ward.rows() if row["alert"]] == [1, 8]
+        assert [row["hour"] for row in ward.rows()] == list(range(1, 14))
+        assert [row["hour"] for row in ward.rows() if row["alert"]] == [1, 13]
         assert [alert.state for alert in ward.table(tables.alerts)] == ["superseded", "raised"]
         assert [row.body["type"] for row in ward.table(tables.outbox)].count("alert.raised") == 2
         assert (ward.occupant().name, ward.occupant().bed) == ("Test, p1", "12")

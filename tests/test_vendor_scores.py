@@ -26,7 +26,7 @@ def ours(export):
 
 @pytest.fixture(scope="module")
 def expected(ours):
-    return figures(api.evaluate(ours))
+    return figures(api.evaluate(ours.drop("status", "alert")))
 
 
 @pytest.fixture(scope="module")

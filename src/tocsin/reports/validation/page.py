@@ -49,9 +49,9 @@ def validation_page(evaluation: Evaluation, name: str, beds: int) -> Page:
 
 def _burden(evaluation: Evaluation, details: Details) -> list[Block]:
     rule = Text(
-        "An alert silences the next 6 hours. It is true if it comes in the 12 hours before onset, and false at any "
-        "other "
-        "time before it, in septic stays too. A septic stay with a true alert is caught."
+        "So that scores compare, each alert here silences the next 6 hours. It is true if it comes in the 12 hours "
+        "before onset, and false at any other time before it, in septic stays too. A septic stay with a true alert is "
+        "caught."
     )
     if not evaluation.curves.get("burden"):
         return [rule, not_estimable(details.not_estimable["workload"])]
