@@ -188,7 +188,9 @@ def test_a_reference_that_cannot_be_read_holds_no_result_back_and_is_fetched_lat
         assert health(ward)["last_error"] == "Patient that is referred to: the server answered 500"
     fhir.interfere = lambda path, query: None
     with polling(fhir) as ward:
-        eventually(lambda: stored(ward) == ["a", "bad", "p1"] and not health(ward)["last_error"])
+        eventually(
+            lambda: stored(ward) == ["a", "bad", "p1"] and health(ward).get("last_error", "not yet polled") is None
+        )
 
 
 def test_bad_answers_are_named_leave_the_cursor_and_stop_no_other_type(fhir, polling, monkeypatch):
