@@ -46,7 +46,7 @@ def adapt(
         raise InputError("--no-labels cannot go with --definition or --labels.")
     guarantee = guarantee_for(sensitivity, alerts_per_100_days, confidence)
     _check_outputs(output, json, [data, labels, model])
-    parent = load_model(model) if model is None or isinstance(model, str | Path) else model
+    parent = load_model(model)
     if not isinstance(parent, TrainedModel):
         raise InputError(f"{parent.model_id} is a bedside score, which has nothing to adapt. Give a trained model.")
 

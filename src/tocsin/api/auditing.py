@@ -57,9 +57,7 @@ def audit(
     if output is not None:
         check_apart(output, [scores, cohort, labels, model])
         check_replaceable(Path(output), CARD)
-    described = (
-        ModelLabel() if model is None else label_of(load_model(model) if isinstance(model, str | Path) else model)
-    )
+    described = ModelLabel() if model is None else label_of(load_model(model))
 
     source = _source(cohort if scores is None else scores)
     scores, cohort = unpack_service(scores, cohort)

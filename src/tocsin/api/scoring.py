@@ -78,7 +78,7 @@ def score(
     """
     check_table_output(output, [data, labels, model])
     check_outcome_options(definition, labels, horizon)
-    scorer = load_model(model) if model is None or isinstance(model, str | Path) else model
+    scorer = load_model(model)
     settings = None if definition is None else load_definition(definition)
     cohort = read(data, reading)
     if until:

@@ -45,6 +45,6 @@ def serve(
     options = Options(
         db, host, port, mllp_port, tuple(mllp_allow), cert, key, tuple(proxy), public_url, read_config(config)
     )
-    scorer = load_model(model) if model is None or isinstance(model, str | Path) else model
+    scorer = load_model(model)
     with serving(options, scorer, FeedClock() if replay else LiveClock(), zone, read_map(map)) as running:
         yield running

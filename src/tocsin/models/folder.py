@@ -40,10 +40,12 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def load_model(name: str | Path | None = None) -> Model:
-    """A bedside score or a bundled model by its name, or a model folder by its path."""
+def load_model(name: Model | str | Path | None = None) -> Model:
+    """A bedside score or a bundled model by its name, or a model folder by its path. A model is itself."""
     if name is None:
         return _load_folder(_bundled(BUNDLED[0]))
+    if not isinstance(name, str | Path):
+        return name
     folder, built_in = Path(name), (*BUNDLED, *BEDSIDE_SCORES)
     if isinstance(name, str) and (known := name.lower()) in built_in:
         if (folder / MANIFEST).is_file():

@@ -14,6 +14,10 @@ STALE_AFTER = {"icu": timedelta(hours=4), "ed": timedelta(hours=4), None: timede
 _SCORER_IS_LATE = timedelta(minutes=5)
 
 
+def stale_after(setting: str | None) -> timedelta:
+    return STALE_AFTER.get(setting, STALE_AFTER[None])
+
+
 @dataclass(frozen=True, slots=True)
 class Occupant:
     """One admission, with the provisional score of its running hour."""
@@ -65,7 +69,7 @@ class Census:
 
     def standing(self, occupant: Occupant) -> Standing:
         """Old data never shows as low risk."""
-        now, limit = self._clock.now(), STALE_AFTER.get(occupant.setting, STALE_AFTER[None])
+        now, limit = self._clock.now(), stale_after(occupant.setting)
         causes = {
             "scoring has stopped; go by the chart": now - occupant.closes_at > _SCORER_IS_LATE,
             f"no vital signs in the last {limit // timedelta(hours=1)} hours; take a set of observations": (

@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tocsin.cohort.hours import MAX_STAY_HOURS
+from tocsin.cohort.tables import RETRACTED
 from tocsin.dictionary import VARIABLES, Variable, unit_named
 from tocsin.dictionary.drugs import ingredient_named
 from tocsin.wire.clock import Clock
 from tocsin.wire.codes import CODES, Concept, describe, kind_of, words_of
-from tocsin.wire.records import RETRACTED, Drug, MalformedError, NotUnderstood, Reading, Status
+from tocsin.wire.records import Drug, MalformedError, NotUnderstood, Reading, Status
 from tocsin.wire.vocabulary import LocalCodes, Meaning, by_word, meanings_of
 
 UNKNOWN_CODE = "variable not recognised"  # In the words for which `inspect` writes a starter map.

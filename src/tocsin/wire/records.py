@@ -8,8 +8,6 @@ from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
-from tocsin.cohort.tables import RETRACTED as RETRACTED
-
 
 class Patient(NamedTuple):
     patient: str

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from tocsin.cohort.tables import RETRACTED
 from tocsin.dictionary import VARIABLES, Variable
-from tocsin.wire.records import RETRACTED
 
 _UNITS = {"Cel": "°C", "mm[Hg]": "mmHg", "10*3/uL": "\u00d710³/µL", "fraction": ""}
 

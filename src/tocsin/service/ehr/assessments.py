@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from tocsin.clinical.bedside import BEDSIDE_SCORES
 from tocsin.dictionary import VARIABLES
-from tocsin.service.census import STALE_AFTER
+from tocsin.service.census import STALE_AFTER, stale_after
 from tocsin.service.clock import iso
 from tocsin.service.core import Service
 from tocsin.service.ehr.references import References
@@ -63,7 +63,7 @@ def _mark_stale(service: Service, rows: list[dict[str, Any]], stays: pl.DataFram
     for stay_id, admission_id, setting in stays.select("stay_id", "admission_id", "setting").rows():
         own = vitals.filter(admission_id=admission_id).sort("known_at")
         known, latest = own["known_at"].to_list(), own["time"].cum_max().to_list()
-        limit = STALE_AFTER.get(setting, STALE_AFTER[None])
+        limit = stale_after(setting)
         for row in (row for row in rows if row["stay_id"] == stay_id and not row["provisional"]):
             seen = bisect_right(known, row["time"])
             row["stale"] = not seen or row["time"] - latest[seen - 1] > limit

@@ -7,12 +7,12 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from tocsin.cohort.tables import conform
+from tocsin.cohort.tables import RETRACTED, conform
 from tocsin.service.live.chart import KEPT, RESULT, Chart, packed
 from tocsin.sources.assemble import READINGS, clean_readings
 from tocsin.sources.messages.results import from_blood
 from tocsin.wire.frames import SCHEMAS
-from tocsin.wire.records import RETRACTED, Specimen, Status
+from tocsin.wire.records import Specimen, Status
 
 # Longer than this, and whether the stay is still the same one needs a closer look.
 _GAP = timedelta(hours=24)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from tocsin.cohort.tables import RETRACTED
 from tocsin.service.live.chart import RESULT, Chart
 from tocsin.wire.frames import frame_of
-from tocsin.wire.records import RETRACTED, Reading, Record, Status
+from tocsin.wire.records import Reading, Record, Status
 
 
 def retractions_for(records: list[Record], charts: Mapping[str, Chart]) -> Iterator[Reading]:

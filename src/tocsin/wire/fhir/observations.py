@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+from tocsin.cohort.tables import RETRACTED
 from tocsin.wire.clock import is_date_only
 from tocsin.wire.codes import (
     CODES,
@@ -19,7 +20,7 @@ from tocsin.wire.codes import (
 )
 from tocsin.wire.fhir.elements import Resource, concept, each, quantity, text
 from tocsin.wire.readings import Value, hourly, is_volume, readings_of
-from tocsin.wire.records import RETRACTED, Culture, MalformedError, NotUnderstood, Reading, Record, Specimen, Status
+from tocsin.wire.records import Culture, MalformedError, NotUnderstood, Reading, Record, Specimen, Status
 from tocsin.wire.vocabulary import MIMIC
 
 _STATUSES = {
