@@ -80,7 +80,7 @@ def typed(cell):
     for parse in (float, datetime.fromisoformat):
         try:
             return cell if cell.startswith("00") else parse(cell)
-        except (ValueError, AttributeError):
+        except ValueError, AttributeError:
             pass
     return cell
 

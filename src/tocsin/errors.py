@@ -11,7 +11,7 @@ class InputError(ValueError):
     """Bad input or usage. The message names the file, the cause and, where there is one, the way out."""
 
 
-def describe_faults(error: "ValidationError") -> str:
+def describe_faults(error: ValidationError) -> str:
     """Every faulty field at once."""
     return "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
 

@@ -4,7 +4,6 @@ import io
 import json
 import zlib
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 from pydantic import BaseModel, ValidationError
@@ -19,10 +18,7 @@ class Manifest(BaseModel, frozen=True):
     files: dict[str, int] = {}  # Each file of the folder, with its CRC-32.
 
 
-Kind = TypeVar("Kind", bound=Manifest)
-
-
-def read_manifest(path: Path, kind: type[Kind], newest_version: int) -> Kind:
+def read_manifest[Kind: Manifest](path: Path, kind: type[Kind], newest_version: int) -> Kind:
     try:
         content = json.loads(path.read_bytes())
         version = content["format_version"]

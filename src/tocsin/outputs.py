@@ -59,7 +59,7 @@ def check_replaceable(path: Path, manifest: str) -> None:
         raise InputError(f"{path}: is a file. Give the name of a folder to write.")
     try:
         ours = {manifest, *json.loads((path / manifest).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         ours = set()
     for file in path.rglob("*"):
         name = file.relative_to(path).as_posix()

@@ -3,15 +3,13 @@
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-Step = TypeVar("Step")
 
-
-def track(steps: Iterable[Step], description: str, total: int) -> Iterator[Step]:
+def track[Step](steps: Iterable[Step], description: str, total: int) -> Iterator[Step]:
     if total < 2 or not sys.stderr.isatty():
         yield from steps
         return
@@ -22,7 +20,7 @@ def track(steps: Iterable[Step], description: str, total: int) -> Iterator[Step]
 
 
 @cache
-def _console() -> "Console":
+def _console() -> Console:
     """Bars nest only when they share a console."""
     from rich.console import Console
 

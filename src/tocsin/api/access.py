@@ -50,5 +50,5 @@ def set_password(name: str, password: str, *, db: str | Path = DEFAULT_URL) -> N
 def _actor() -> str:
     try:
         return f"{getpass.getuser()} (command line)"
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return "(command line)"

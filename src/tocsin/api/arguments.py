@@ -2,17 +2,17 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from tocsin.cohort import Cohort
 from tocsin.errors import InputError
 from tocsin.outputs import check_table_name
 from tocsin.sources import ReadOptions, ReadSettings, read_source
 
-Location: TypeAlias = str | Path
+type Location = str | Path
 
 # A location, a Polars or pandas frame shaped like a hospital's export, or what `import_cohort` returned.
-Data: TypeAlias = Any
+type Data = Any
 
 
 def read(data: Data, reading: ReadOptions) -> Cohort:

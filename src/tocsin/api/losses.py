@@ -3,14 +3,11 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import polars as pl
 
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.account import shard_changes, total_changes
-
-Result = TypeVar("Result")
 
 _MAX_NAMED = 5
 
@@ -30,7 +27,7 @@ def reporting_losses(cohort: Cohort) -> Iterator[Cohort]:
     _report(total_changes(changes))
 
 
-def map_reporting_losses(cohort: Cohort, stage: Callable[[Shard], Result], description: str) -> list[Result]:
+def map_reporting_losses[Result](cohort: Cohort, stage: Callable[[Shard], Result], description: str) -> list[Result]:
     with reporting_losses(cohort) as counted:
         return list(counted.map(stage, description))
 

@@ -85,7 +85,7 @@ def calibration(cases: Cases, overall: Measured, groups: Sequence[Measured], has
 
 def _bins(bins: Integers, risk: Floats, label: Flags) -> list[Bin]:
     sums = zip(np.bincount(bins), np.bincount(bins, risk), np.bincount(bins, label), strict=True)
-    return [Bin(n=rows, mean_risk=risks / rows, observed=septic / rows) for rows, risks, septic in sums if rows]
+    return [Bin(n=int(rows), mean_risk=risks / rows, observed=septic / rows) for rows, risks, septic in sums if rows]
 
 
 def _with_line(fields: dict[str, Any], line: dict[str, Coefficient | str]) -> GroupCalibration:

@@ -6,7 +6,7 @@ a draw of all the patients with replacement.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from tocsin.arrays import Floats, Integers, compiled
 RESAMPLES = 2000
 
 _BLOCK = 256  # One random byte picks a patient, and the block's weights stay in the processor's cache.
-
-Key = TypeVar("Key")
 
 
 class Tally(NamedTuple):
@@ -28,7 +26,7 @@ class Tally(NamedTuple):
     cells: int
 
 
-def resampled_sums(tallies: Mapping[Key, Tally], patients: int, seed: int) -> dict[Key, Floats]:
+def resampled_sums[Key](tallies: Mapping[Key, Tally], patients: int, seed: int) -> dict[Key, Floats]:
     """For each tally, a row for each cell. Column 0 is the data as it is, and the others are the resamples."""
     firsts = np.arange(0, patients + _BLOCK, _BLOCK)
     starts = {key: np.searchsorted(tally.patient, firsts).tolist() for key, tally in tallies.items()}

@@ -16,7 +16,7 @@ class _Printable(logging.Formatter):
         return printable(record.getMessage())
 
 
-def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+def _keep_interrupts(lost: sys.UnraisableHookArgs) -> None:
     """Python drops a Ctrl-C that lands in a garbage collector's callback, and JAX spends time in one."""
     if isinstance(lost.exc_value, KeyboardInterrupt):
         threading.Timer(0.05, _thread.interrupt_main).start()

@@ -63,7 +63,7 @@ def serve(
         wait_for_stop(running)
 
 
-def wait_for_stop(running: "Running") -> None:
+def wait_for_stop(running: Running) -> None:
     # Polars has put in a handler of its own, under which Ctrl-C does not end a wait.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
@@ -73,7 +73,7 @@ def wait_for_stop(running: "Running") -> None:
         raise InputError(running.failure)
 
 
-def _announce(running: "Running") -> None:
+def _announce(running: Running) -> None:
     from tocsin.reports.terminal import say
     from tocsin.service.alerts.units import load_units
 

@@ -1,19 +1,17 @@
 """A cohort: shards that are loaded one at a time, and where they came from."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import polars as pl
 
 from tocsin.cohort.tables import TIME, Shard
 from tocsin.progress import track
 
-Result = TypeVar("Result")
 Clock = Literal["utc", "as written", "offsets"]
 
 # Each worker holds a shard and its features, so this bounds memory on a machine with many cores.
@@ -36,26 +34,20 @@ class Cohort:
     provenance: Provenance
     loaders: Sequence[Callable[[], Shard]]
 
-    def map(self, stage: Callable[[Shard], Result], description: str) -> Iterator[Result]:
+    def map[Result](self, stage: Callable[[Shard], Result], description: str) -> Iterator[Result]:
         """Run a stage on every shard, a few at a time, and yield the results in order."""
         return track(self._map(stage), description, len(self.loaders))
 
-    def _map(self, stage: Callable[[Shard], Result]) -> Iterator[Result]:
-        workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-        running: deque[Future[Result]] = deque()
+    def _map[Result](self, stage: Callable[[Shard], Result]) -> Iterator[Result]:
+        workers = min(os.process_cpu_count() or 1, _MAX_WORKERS)
         with ThreadPoolExecutor(workers) as pool:
-            for load in self.loaders:
-                running.append(pool.submit(_run, stage, load))
-                if len(running) > workers:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            yield from pool.map(partial(_run, stage), self.loaders, buffersize=workers)
 
-    def then(self, change: Callable[[Shard], Shard]) -> "Cohort":
+    def then(self, change: Callable[[Shard], Shard]) -> Cohort:
         """The cohort with a change made to each shard as it is loaded."""
         return replace(self, loaders=[partial(_run, change, load) for load in self.loaders])
 
-    def only(self, patients: pl.Series) -> "Cohort":
+    def only(self, patients: pl.Series) -> Cohort:
         return self.then(partial(Shard.only, patients=patients))
 
     def with_zone(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -65,5 +57,5 @@ class Cohort:
         return frame.with_columns(pl.col(TIME).dt.replace_time_zone("UTC"))
 
 
-def _run(stage: Callable[[Shard], Result], load: Callable[[], Shard]) -> Result:
+def _run[Result](stage: Callable[[Shard], Result], load: Callable[[], Shard]) -> Result:
     return stage(load())

@@ -144,11 +144,11 @@ class Shard:
     labels: pl.DataFrame = field(default_factory=OUTCOMES.to_frame)
     dropped: pl.DataFrame = field(default_factory=DROPPED.to_frame)
 
-    def only(self, patients: pl.Series) -> "Shard":
+    def only(self, patients: pl.Series) -> Shard:
         """The same shard, holding only these patients."""
         return self.with_stays(self.stays.filter(pl.col("patient_id").is_in(patients.implode())))
 
-    def with_stays(self, stays: pl.DataFrame) -> "Shard":
+    def with_stays(self, stays: pl.DataFrame) -> Shard:
         theirs = {
             table: getattr(self, table).filter(pl.col(key).is_in(stays[key].implode()))
             for table, key in PATIENT_TABLES.items()

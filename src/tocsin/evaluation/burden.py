@@ -39,7 +39,9 @@ class Walk:
         hours, in_time = (column.to_numpy(writable=True) for column in self.rows.select("hour", in_time=IS_IN_TIME))
         return _count(self.starts, hours, in_time, score, level, thresholds, group_of.astype(np.int64), groups, repeats)
 
-    def by_patient(self, thresholds: Floats, patients: int, repeats: Repeats = PLAIN_SNOOZE) -> tuple[Integers, ...]:
+    def by_patient(
+        self, thresholds: Floats, patients: int, repeats: Repeats = PLAIN_SNOOZE
+    ) -> tuple[Floats, Floats, Integers, Integers]:
         """Each patient's septic stays and hours; and their false alerts and stays caught, at each threshold."""
         owners = self.rows["patient"].gather(self.starts[:-1]).to_numpy()
         septic, hours = (np.bincount(owners, amounts, patients) for amounts in (self.septic, np.diff(self.starts)))
@@ -84,7 +86,7 @@ def cheapest_point(curve: pl.DataFrame) -> dict[str, float] | None:
     return ranked.row(0, named=True) if ranked.height else None
 
 
-def per_100_days(alerts: Floats | Integers, hours: Floats | int) -> Floats:
+def per_100_days(alerts: Floats | Integers, hours: Floats | np.floating | int) -> Floats:
     return np.asarray(alerts * 2400.0 / hours)
 
 

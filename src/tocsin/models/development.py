@@ -7,7 +7,7 @@ patients whom the fit never saw.
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,8 +26,6 @@ from tocsin.models.calibration import Calibration
 from tocsin.models.facts import Facts, TrainingSource
 from tocsin.models.fingerprints import fingerprints
 from tocsin.models.recipe import Recipe
-
-Result = TypeVar("Result")
 
 FOLDS = 5
 MIN_STAYS_OF_EACH_KIND = 2 * FOLDS
@@ -75,11 +73,11 @@ class Development:
         hours = int((self.stays["last_hour"] - self.stays["first_hour"] + 1).sum())
         return min(hours // _ENOUGH_HOURS + 1, at_most)
 
-    def map(self, stage: Callable[[Grid, pl.DataFrame], Result], description: str) -> list[Result]:
+    def map[Result](self, stage: Callable[[Grid, pl.DataFrame], Result], description: str) -> list[Result]:
         """A stage gets a shard's grid, and its hours that count, each with its `row`, `label` and stay's facts."""
         return [part for cohort in self.cohorts for part in cohort.map(partial(self._run, stage), description)]
 
-    def _run(self, stage: Callable[[Grid, pl.DataFrame], Result], shard: Shard) -> Result:
+    def _run[Result](self, stage: Callable[[Grid, pl.DataFrame], Result], shard: Shard) -> Result:
         grid, stays = build_grid(shard), self.stays.select("stay_id", *_OF_EACH_HOUR)
         rows = grid.frame().with_row_index("row").join(stays, on="stay_id", maintain_order="left").drop("stay_id")
         return stage(grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(self.recipe.horizon_hours)))

@@ -52,7 +52,7 @@ class Counts(NamedTuple):
 
 def least_sensitivity(counts: Counts, error: float) -> float:
     """Clopper and Pearson's exact bound. A patient's several stays are taken to stand or fall together."""
-    return _binomial_bound(counts.caught.sum() / counts.septic.sum(), _independent_onsets(counts.septic), error)
+    return _binomial_bound(float(counts.caught.sum() / counts.septic.sum()), _independent_onsets(counts.septic), error)
 
 
 def most_alerts(counts: Counts, error: float) -> float:
@@ -129,7 +129,7 @@ def _binomial_bound(share: float, trials: float, error: float) -> float:
 
 
 def _never_sensitive(counts: Counts, sensitivity: float, error: float) -> InputError:
-    share, have = counts.caught.sum() / counts.septic.sum(), _independent_onsets(counts.septic)
+    share, have = float(counts.caught.sum() / counts.septic.sum()), _independent_onsets(counts.septic)
     multiples = (ceil(have * 1.1**step) for step in range(1, 60))
     need = next((each for each in multiples if _binomial_bound(share, each, error) >= sensitivity), None)
     return InputError(

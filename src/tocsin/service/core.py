@@ -58,7 +58,7 @@ class Service:
         self.actions.shadow_unapproved()
 
     @contextmanager
-    def running(self) -> Iterator["Service"]:
+    def running(self) -> Iterator[Service]:
         threads = [threading.Thread(target=part.run, daemon=True) for part in (self.desk, self.scorer)]
         for thread in threads:
             thread.start()

@@ -47,9 +47,8 @@ def simulate_export(stays: int = 400, seed: int = 0, icu_share: float = 0.5) -> 
 def _stay(stay_id: str, icu_share: float, random: np.random.Generator) -> pl.DataFrame:
     length = int(np.clip(random.lognormal(4, 0.5), 24, 240))
     in_icu = random.random() < icu_share
-    course = random.choice(
-        ["sepsis", "mimic", "well"], p=[_SEPTIC_SHARE, _MIMIC_SHARE, 1 - _SEPTIC_SHARE - _MIMIC_SHARE]
-    )
+    shares = {"sepsis": _SEPTIC_SHARE, "mimic": _MIMIC_SHARE, "well": 1 - _SEPTIC_SHARE - _MIMIC_SHARE}
+    course = str(random.choice(list(shares), p=list(shares.values())))
     turn = int(random.integers(14, length - 4))
 
     hours = np.arange(0, length, 1 if in_icu else 4)

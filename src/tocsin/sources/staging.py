@@ -92,7 +92,7 @@ class Staged:
         return pl.read_parquet(files, glob=False, columns=list(schema)) if files else schema.to_frame()
 
 
-def _connect() -> "DuckDBPyConnection":
+def _connect() -> DuckDBPyConnection:
     import duckdb
 
     database = duckdb.connect(config={"memory_limit": "1500MB", "preserve_insertion_order": False})

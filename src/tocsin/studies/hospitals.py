@@ -38,12 +38,12 @@ class Group:
         is_real = self.stays.select(pl.col("time_zero").dt.year().max() <= _LAST_REAL_YEAR).item()
         return self.source.provenance.clock != "offsets" and is_real
 
-    def divide(self, is_second: pl.Expr) -> tuple["Group", "Group"]:
+    def divide(self, is_second: pl.Expr) -> tuple[Group, Group]:
         """A patient with any stay that `is_second` goes wholly into the second part."""
         goes = pl.col("patient_id").is_in(self.stays.filter(is_second)["patient_id"].implode())
         return replace(self, stays=self.stays.filter(~goes)), replace(self, stays=self.stays.filter(goes))
 
-    def hold_out(self, one_in: int, seed: int) -> tuple["Group", "Group"]:
+    def hold_out(self, one_in: int, seed: int) -> tuple[Group, Group]:
         held_out = assign_folds(self.stays, one_in, seed).filter(fold=0)["patient_id"]
         return self.divide(pl.col("patient_id").is_in(held_out.implode()))
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tocsin.wire.records import MalformedError
 
-# HL7 v2 writes the same parts as FHIR, without the punctuation. The hl7 library misreads offsets such as -0030.
+# HL7 v2 writes the same parts as FHIR, without the punctuation, so one pattern reads both.
 _TIME = re.compile(
     r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)([.,]\d+)?)?)?)? ?(Z|[-+]\d\d:?\d\d)?", re.ASCII
 )

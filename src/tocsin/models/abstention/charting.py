@@ -72,7 +72,7 @@ def silences(signs: Signs, is_read: Flags, in_icu: Flags) -> Iterator[Fault]:
     wanted = is_read.copy()
     wanted[[MEAN, DIASTOLIC]] = False
     missing &= wanted
-    too_few = (wanted & ~missing).sum(axis=0) < min(_ENOUGH_SIGNS, wanted.sum())
+    too_few = (wanted & ~missing).sum(axis=0) < min(_ENOUGH_SIGNS, int(wanted.sum()))
     is_overdue = np.fmax.reduce(signs.first_age) >= _ROUND_HOURS - 1
     is_thin = is_overdue & (too_few | missing[PULSE] | missing[SYSTOLIC])
     yield Fault(missing & is_thin, SIGNS, "too little to judge by: no {}; take a full set of observations")

@@ -13,7 +13,7 @@ class Preset:
     # Maximise the Challenge's utility by any means, elapsed time and the habits of its records included.
     for_utility: bool
 
-    def sized_for(self, septic_stays: int) -> "Preset":
+    def sized_for(self, septic_stays: int) -> Preset:
         share = min(max(septic_stays / _SEPTIC_STAYS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS), 1)
         return replace(self, rounds=round(self.rounds * share), learning_rate=self.learning_rate / share**0.5)
 

@@ -32,7 +32,7 @@ class Hours:
     ages: Floats
     septic: Flags
 
-    def __getitem__(self, rows: Flags) -> "Hours":
+    def __getitem__(self, rows: Flags) -> Hours:
         return Hours(self.inputs[rows], self.ages[rows], self.septic[rows])
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -22,8 +22,6 @@ from tocsin.store.database import UNAVAILABLE, Database, get_setting, set_settin
 from tocsin.store.records import decode
 from tocsin.wire.records import Name, Reading
 
-Item = TypeVar("Item")
-
 _ROWS_AT_A_TIME = 1000
 _PATIENTS_AT_A_TIME = 100
 
@@ -36,7 +34,7 @@ _ARRIVALS = (
 )
 
 
-def isolating(
+def isolating[Item](
     items: Sequence[Item], work: Callable[[Sequence[Item]], None], give_up: Callable[[Item, str], None]
 ) -> None:
     """One patient's records must never stop the others from being scored."""

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 from urllib.parse import quote
 
 import httpx
 
 from tocsin import __version__
 from tocsin.errors import InputError
-
-Result = TypeVar("Result")
 
 TIMEOUT_SECONDS = 30.0
 PAUSES_SECONDS = (1.0, 3.0, 9.0)  # Before each further try, of those that get no further.
@@ -118,7 +116,7 @@ class Server:
                 raise InputError(f"{self.url}{name}: the download was stopped.")
             yield chunk
 
-    def _persist(self, name: str, attempt: Callable[[], Result], progress: Callable[[], int]) -> Result:
+    def _persist[Result](self, name: str, attempt: Callable[[], Result], progress: Callable[[], int]) -> Result:
         """Try again for as long as tries get further, and a few times more."""
         furthest, pauses = progress(), iter(PAUSES_SECONDS)
         while True:

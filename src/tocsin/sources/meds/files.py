@@ -29,7 +29,7 @@ def data_files(path: Path) -> list[Path]:
         return files
     try:
         names = set(pl.scan_parquet(files[0], glob=False).collect_schema())
-    except (pl.exceptions.PolarsError, OSError):
+    except pl.exceptions.PolarsError, OSError:
         return []
     return files if {*_REQUIRED, "numeric_value"} <= names else []
 

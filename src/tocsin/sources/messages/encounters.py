@@ -33,7 +33,7 @@ class Encounter:
     first_place: Place | None = None
     moves: list[tuple[datetime, Place]] = field(default_factory=list)
     is_cancelled: bool = False
-    parts: list["Encounter"] = field(default_factory=list)
+    parts: list[Encounter] = field(default_factory=list)
 
     @property
     def is_outpatient(self) -> bool:

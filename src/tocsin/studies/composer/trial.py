@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -24,8 +23,6 @@ from tocsin.models.scoring import score_cohort
 from tocsin.models.trained import TrainedModel
 from tocsin.progress import track
 from tocsin.studies.hospitals import Group, hospitals
-
-Fitted = TypeVar("Fitted", bound=TrainedModel)
 
 COMPOSER, UNGATED, WITH_DOMAIN = "COMPOSER", "No gate", "With domain classifier"
 COMPARED = (COMPOSER, "FFNN", "GB-Vital")
@@ -130,7 +127,7 @@ def _others(
     return models
 
 
-def _fitted(name: str, fit: Callable[[], Fitted]) -> Fitted:
+def _fitted[Fitted: TrainedModel](name: str, fit: Callable[[], Fitted]) -> Fitted:
     """Without the check of the chart, which the paper does not have, so that the gate alone is on trial."""
     try:
         return replace(fit(), check=None)

@@ -53,10 +53,10 @@ class Charts:
     def examples(self, hours_before: int) -> Examples:
         return self.features[self.rows(hours_before)], self.septic
 
-    def only(self, is_kept: Flags) -> "Charts":
+    def only(self, is_kept: Flags) -> Charts:
         return Charts(self.stays.filter(is_kept), self.hours, self.features)
 
-    def of(self, patients: pl.Series) -> "Charts":
+    def of(self, patients: pl.Series) -> Charts:
         return self.only(self.stays["patient_id"].is_in(patients.implode()).to_numpy())
 
 

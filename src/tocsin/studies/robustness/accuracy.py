@@ -27,7 +27,7 @@ class Scored:
     model: pl.DataFrame
     news2: pl.DataFrame
 
-    def only(self, stays: pl.DataFrame) -> "Scored":
+    def only(self, stays: pl.DataFrame) -> Scored:
         is_kept = pl.col("stay_id").is_in(stays["stay_id"].implode())
         return replace(self, model=renumbered(self.model.filter(is_kept)), news2=renumbered(self.news2.filter(is_kept)))
 

@@ -29,7 +29,7 @@ class Header(NamedTuple):
     fields: list[str]  # By number, as written.
 
     @classmethod
-    def of(cls, message: bytes) -> "Header":
+    def of(cls, message: bytes) -> Header:
         """An empty one, if the message has none that can be read."""
         found = _HEADER.match(message[:_HEADER_BYTES].decode("latin-1").lstrip("\xef\xbb\xbf\x0b\r\n\t "))
         is_valid = found and len(set(found[1] + found[2])) == 1 + len(found[2])

@@ -44,5 +44,5 @@ def _updated_at(resource: Any) -> datetime | None:
     try:
         time = datetime.fromisoformat(text(resource, "meta.lastUpdated") or "")
         return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

@@ -49,7 +49,7 @@ class SmartSettings(BaseModel, frozen=True, extra="forbid"):
         for kind in (RSAKey, ECKey):
             try:
                 key = kind.import_key(pem)
-            except (JoseError, ValueError, TypeError):
+            except JoseError, ValueError, TypeError:
                 continue
             is_fit = key.curve_name == "P-384" if isinstance(key, ECKey) else key.raw_value.key_size >= 2048
             if key.is_private and is_fit:
