@@ -217,3 +217,19 @@ def test_all_other_fhir_is_valid(ward):
     valid(httpx.get(f"{ward.url}{SEARCH}", trust_env=False), 401)
     statement = valid(httpx.get(f"{ward.url}/fhir/metadata", trust_env=False))
     assert statement["rest"][0]["resource"][0]["type"] == "RiskAssessment"
+
+
+@pytest.mark.parametrize("variable", ["temperature", "heart_rate"])
+def test_neither_a_lone_temperature_nor_a_retracted_pulse_makes_old_vital_signs_new(ward, variable):
+    ward.admit("p2", units=[("ICU", 0)])
+    ward.chart(WELL, [1], "p2")
+    ward.go_to(4.2)
+    ward.send(observation(variable, WELL[variable], ward.time, "p2", id="lone"))
+    if variable == "heart_rate":
+        ward.go_to(4.4)
+        ward.send(observation(variable, WELL[variable], at(4.2), "p2", id="lone", status="entered-in-error"))
+    ward.go_to(5.01)
+    assert "no vital signs" in ward.service.census.standing(ward.occupant("p2")).reason
+    assert [row["status"] for row in ward.rows("e-p2")] == ["low"] * 5
+    found = search(ward.client(), patient="p2")[::-1]
+    assert ["prediction" in one for one in found] == [True] * 4 + [False] * 2

@@ -18,6 +18,10 @@ def stale_after(setting: str | None) -> timedelta:
     return STALE_AFTER.get(setting, STALE_AFTER[None])
 
 
+def are_too_old(vitals_at: datetime | None, now: datetime, setting: str | None) -> bool:
+    return vitals_at is None or now - vitals_at > stale_after(setting)
+
+
 @dataclass(frozen=True, slots=True)
 class Occupant:
     """One admission, with the provisional score of its running hour."""
@@ -73,7 +77,7 @@ class Census:
         causes = {
             "scoring has stopped; go by the chart": now - occupant.closes_at > _SCORER_IS_LATE,
             f"no vital signs in the last {limit // timedelta(hours=1)} hours; take a set of observations": (
-                occupant.vitals_at is None or now - occupant.vitals_at > limit
+                are_too_old(occupant.vitals_at, now, occupant.setting)
             ),
             "results are dated in the future, by a wrong clock or zone; go by the chart": occupant.has_future_results,
             "no results are arriving from the hospital's systems; go by the chart": self.is_feed_silent,

@@ -1,7 +1,6 @@
 """Scored hours as FHIR RiskAssessments."""
 
 import re
-from bisect import bisect_right
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
@@ -10,18 +9,18 @@ import polars as pl
 import sqlalchemy as sa
 
 from tocsin.clinical.bedside import BEDSIDE_SCORES
-from tocsin.dictionary import VARIABLES
-from tocsin.service.census import STALE_AFTER, stale_after
+from tocsin.service.census import STALE_AFTER, are_too_old
 from tocsin.service.clock import iso
 from tocsin.service.core import Service
 from tocsin.service.ehr.references import References
+from tocsin.service.live.chart import HAS_VERSIONS, packed
+from tocsin.service.live.vitals import last_vitals
 from tocsin.service.lookup import chart_of, patient_id_of, score_rows
 from tocsin.store.tables import records
 
 Resource = dict[str, Any]
 
 _SEPSIS = {"coding": [{"system": "http://snomed.info/sct", "code": "91302008", "display": "Sepsis"}], "text": "Sepsis"}
-_VITALS = [name for name, variable in VARIABLES.items() if variable.kind == "vital"]
 _LIKELIHOOD = "http://terminology.hl7.org/CodeSystem/risk-probability"
 
 # One of the patient's records, a digest of the stay's id, and the hour. It stays the same when the hour closes.
@@ -57,16 +56,10 @@ def _mark_stale(service: Service, rows: list[dict[str, Any]], stays: pl.DataFram
     if not rows:
         return
     events = chart_of(service, rows[0]["patient_id"], rows[-1]["time"] - max(STALE_AFTER.values())).events
-    vitals = events.filter(
-        pl.col("variable").is_in(_VITALS), pl.col("value").is_not_null(), pl.col("rejected").is_null()
-    )
     for stay_id, admission_id, setting in stays.select("stay_id", "admission_id", "setting").rows():
-        own = vitals.filter(admission_id=admission_id).sort("known_at")
-        known, latest = own["known_at"].to_list(), own["time"].cum_max().to_list()
-        limit = stale_after(setting)
+        own = packed(events.filter(admission_id=admission_id).with_columns(admission=0, has_versions=HAS_VERSIONS))
         for row in (row for row in rows if row["stay_id"] == stay_id and not row["provisional"]):
-            seen = bisect_right(known, row["time"])
-            row["stale"] = not seen or row["time"] - latest[seen - 1] > limit
+            row["stale"] = are_too_old(last_vitals(own, 0, row["time"]), row["time"], setting)
             if row["stale"] and row["status"] == "low":
                 row |= {"status": "indeterminate", "reason": "the vital signs were too old"}
 

@@ -33,6 +33,7 @@ EVENT = np.dtype(
 )
 
 RESULT = pl.concat_str(pl.coalesce("source_id", pl.col("time").cast(pl.String)), "variable", separator="\n").hash()
+HAS_VERSIONS = pl.col("source_id").is_not_null() & (pl.len().over("admission_id", "variable", "source_id") > 1)
 
 
 @dataclass

@@ -9,7 +9,7 @@ import polars as pl
 
 from tocsin.alerting.pauses import treatment_pauses
 from tocsin.cohort.hours import LOOKBACK_HOURS
-from tocsin.service.live.chart import KEPT, Admission, Chart, Route, packed
+from tocsin.service.live.chart import HAS_VERSIONS, KEPT, Admission, Chart, Route, packed
 from tocsin.service.live.history import History
 from tocsin.sources.messages.admissions import SILENCE
 from tocsin.wire.records import Bed, Name, Person, Reading, Specimen, Status, StayChange
@@ -94,7 +94,7 @@ def _fill_events(charts: Mapping[str, Chart], history: History, placed: pl.DataF
         (pl.col("time").max().over(result) >= pl.col("since"))
         & (pl.col("source_id").is_not_null() | (pl.col("time") >= pl.col("since")))
     )
-    events = events.with_columns(has_versions=pl.col("source_id").is_not_null() & (pl.len().over(result) > 1))
+    events = events.with_columns(has_versions=HAS_VERSIONS)
     events = events.sort("patient_id")
     array, first = packed(events), 0
     for count, patient_id in events["patient_id"].rle().struct.unnest().rows():

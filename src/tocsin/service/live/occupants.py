@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tocsin.dictionary import VARIABLES
 from tocsin.service.census import NO_UNIT, Occupant
 from tocsin.service.live.chart import Chart
+from tocsin.service.live.vitals import last_vitals
 from tocsin.wire.clock import CLOCKS_DIFFER
-
-# A temperature or a saturation alone is no set of observations.
-_IS_TELLING = np.isin(list(VARIABLES), ["heart_rate", "sbp", "map"])
 
 
 def occupant_of(chart: Chart, hour: dict[str, Any], now: datetime) -> Occupant | None:
@@ -28,7 +25,7 @@ def occupant_of(chart: Chart, hour: dict[str, Any], now: datetime) -> Occupant |
         _unit(chart, stay),
         reason=hour["drivers"],
         closes_at=hour["time"],
-        vitals_at=_last_vitals(chart, hour["admission"], now),
+        vitals_at=last_vitals(chart.events, hour["admission"], now),
         has_future_results=_has_future_results(chart, now),
         name=chart.name,
         record_number=chart.record_number,
@@ -58,17 +55,3 @@ def _has_future_results(chart: Chart, now: datetime) -> bool:
     """By as much as a wrong zone gives. A mistyped year says nothing of the other results."""
     ahead = chart.events["time"] - np.datetime64(now)
     return bool(((ahead > CLOCKS_DIFFER) & (ahead < np.timedelta64(26, "h"))).any())
-
-
-def _last_vitals(chart: Chart, admission: int, now: datetime) -> datetime | None:
-    events = chart.events
-    events = events[
-        _IS_TELLING[events["variable"]]
-        & (events["admission"] == admission)
-        & (events["known_at"] <= np.datetime64(now))
-    ]
-    if events["has_versions"].any():
-        newest_first = events[np.argsort(events["known_at"], kind="stable")[::-1]]
-        events = newest_first[np.unique(newest_first["result"], return_index=True)[1]]
-    times = events["time"][~np.isnan(events["value"])]
-    return times.max().item() if len(times) else None
