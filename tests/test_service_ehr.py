@@ -1,6 +1,7 @@
 """CDS Hooks and RiskAssessment, through a running service."""
 
 from html import escape
+from unittest.mock import Mock
 from uuid import uuid4
 
 import httpx
@@ -9,6 +10,7 @@ from fhir.resources.R4B import get_fhir_model_class
 from markdown_it import MarkdownIt
 from wards import ILL, WELL, WORSE, at, bundle, card_for, encounter, observation, patient, served_ward, vitals
 
+from tocsin.service import lookup
 from tocsin.service.alerts.units import UnitSettings
 from tocsin.service.clock import iso
 from tocsin.store import tables
@@ -179,6 +181,14 @@ def test_old_vital_signs_give_no_low_risk_and_an_id_outlasts_a_merge(ward):
     ward.send(patient("p2", link=[{"other": {"reference": "Patient/p1"}, "type": "replaced-by"}]))
     merged = valid(admin.get(f"{SEARCH}/{found[0]['id']}"))
     assert merged == found[0] | {"subject": {"reference": "Patient/p1"}}
+
+
+@pytest.mark.parametrize("path", ["/api/stays/e-p1", f"{SEARCH}?encounter=e-p1"])
+def test_a_request_builds_a_patient_s_stays_once(ward, monkeypatch, path):
+    ward.chart(WELL, [1])
+    monkeypatch.setattr(lookup, "stays_of", built := Mock(wraps=lookup.stays_of))
+    assert ward.client().get(path).raise_for_status().json()
+    assert built.call_count == 1
 
 
 def test_points_are_no_probability_and_a_record_number_is_no_id(tmp_path):

@@ -167,8 +167,7 @@ class Ward:
 
     def rows(self, name="e-p1"):
         """Of the closed hours."""
-        stays = stays_named(self.service, name)
-        rows = score_rows(self.service, stays["patient_id"][0], stays["stay_id"].to_list())
+        rows = score_rows(self.service, stays_named(self.service, name))
         return [row for row in rows if not row["provisional"]]
 
     def table(self, table):

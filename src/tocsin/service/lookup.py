@@ -1,8 +1,7 @@
 """Reading one patient back: stays, score rows and chart, whether or not the patient is still in hospital."""
 
-from collections.abc import Collection
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
@@ -19,6 +18,17 @@ from tocsin.wire.records import StayChange
 
 # How long a reader waits for the scores to reflect what has been acknowledged.
 PATIENCE_SECONDS = 10
+
+
+class Selection(NamedTuple):
+    """Some of one patient's stays. A late transfer or merge can move a recorded hour among all of them."""
+
+    stays: pl.DataFrame
+    among: pl.DataFrame
+
+    @classmethod
+    def whole(cls, stays: pl.DataFrame) -> Selection:
+        return cls(stays, stays)
 
 
 def patient_id_of(service: Service, name: str) -> str | None:
@@ -44,14 +54,14 @@ def stays_of(service: Service, patient_id: str) -> pl.DataFrame:
     return pl.DataFrame([stay for admission in chart.admissions for stay in admission.stays], STAYS)
 
 
-def stays_named(service: Service, name: str) -> pl.DataFrame:
+def stays_named(service: Service, name: str) -> Selection:
     """The stay with this id, or all the stays of the admission or encounter that has it."""
     with service.database.reading() as connection:
         keys = keys_for(connection, name, ["stay", "encounter"])
         ids = set(connection.scalars(sa.select(patients.c.patient_id).where(patients.c.key.in_(keys)).limit(2)))
     if len(ids) != 1:
         # A visit number that several patients share names none of them.
-        return STAYS.to_frame()
+        return Selection.whole(STAYS.to_frame())
     (patient_id,) = ids
     stays = stays_of(service, patient_id)
     found = stays.filter((pl.col("stay_id") == name) | (pl.col("admission_id") == name))
@@ -60,15 +70,16 @@ def stays_named(service: Service, name: str) -> pl.DataFrame:
             changes = load_history(connection, related(connection, keys), service.names, END_OF_TIME).tables[StayChange]
         shown = changes.filter(encounter=name)["shown_id"].implode()
         found = stays.filter(pl.col("stay_id").is_in(shown) | pl.col("admission_id").is_in(shown))
-    return found
+    return Selection(found, stays)
 
 
-def score_rows(service: Service, patient_id: str, stay_ids: Collection[str]) -> list[dict[str, Any]]:
+def score_rows(service: Service, selection: Selection) -> list[dict[str, Any]]:
     """The recorded hours of these stays, and then any that is running, marked `provisional`."""
+    patient_id, stay_ids = selection.stays["patient_id"][0], selection.stays["stay_id"].to_list()
     running = [one for one in service.census.by_patient.get(patient_id, []) if one.stay_id in stay_ids]
     with service.database.reading() as connection:
         recorded = recorded_scores(connection, [patient_id])
-    placed = on_stays(recorded, stays_of(service, patient_id)).filter(pl.col("stay_id").is_in(list(stay_ids)))
+    placed = on_stays(recorded, selection.among).filter(pl.col("stay_id").is_in(stay_ids))
     rows = [row | {"provisional": False, "stale": False} for row in placed.drop("seen_in_training").rows(named=True)]
     closed = {(row["stay_id"], row["hour"]) for row in rows}
     for occupant in running:

@@ -13,7 +13,7 @@ from tocsin.service.board.lanes import Lane, lanes_of, ticks_of, with_room
 from tocsin.service.board.results import results_in
 from tocsin.service.board.scale import Scale, scale_of
 from tocsin.service.core import Service
-from tocsin.service.lookup import chart_of, score_rows
+from tocsin.service.lookup import Selection, chart_of, score_rows
 
 WINDOW = timedelta(hours=72)
 
@@ -44,7 +44,7 @@ def timeline_of(
     span = Span(max(earliest, end - WINDOW), end)
 
     scale = scale_of(service.model, stays["setting"][-1])
-    scored = score_rows(service, patient_id, stays["stay_id"].to_list())
+    scored = score_rows(service, Selection.whole(stays))
     for hour in scored:
         hour["time"] = min(hour["time"], now)  # The running hour has yet to close.
     hours = sorted(scored, key=lambda hour: hour["time"])

@@ -15,7 +15,7 @@ from tocsin.service.core import Service
 from tocsin.service.ehr.references import References
 from tocsin.service.live.chart import HAS_VERSIONS, packed
 from tocsin.service.live.vitals import last_vitals
-from tocsin.service.lookup import chart_of, patient_id_of, score_rows
+from tocsin.service.lookup import Selection, chart_of, patient_id_of, score_rows
 from tocsin.store.tables import records
 
 Resource = dict[str, Any]
@@ -27,11 +27,12 @@ _LIKELIHOOD = "http://terminology.hl7.org/CodeSystem/risk-probability"
 _ID = re.compile(r"([0-9]{1,18})-([0-9a-f]{12}-[0-9]{1,6})")
 
 
-def assessments(service: Service, stays: pl.DataFrame) -> list[Resource]:
-    """Of some of one patient's stays, newest first."""
+def assessments(service: Service, selection: Selection) -> list[Resource]:
+    """Newest first."""
+    stays = selection.stays
     patient_id, admissions = stays["patient_id"][0], dict(stays.select("stay_id", "admission_id").rows())
     references = References(service, patient_id)
-    rows = [row for row in score_rows(service, patient_id, admissions.keys()) if row["hour"] is not None]
+    rows = [row for row in score_rows(service, selection) if row["hour"] is not None]
     rows.sort(key=lambda row: (row["time"], row["stay_id"]), reverse=True)
     _mark_stale(service, rows, stays)
     return [_assessment(service, row, references, admissions[row["stay_id"]]) for row in rows]

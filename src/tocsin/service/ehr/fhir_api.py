@@ -14,7 +14,7 @@ from tocsin.service.clock import wall_time
 from tocsin.service.core import Service
 from tocsin.service.ehr.assessments import Resource, assessments, patient_behind, place_of
 from tocsin.service.ehr.hooks import base_url
-from tocsin.service.lookup import PATIENCE_SECONDS, patient_id_of, stays_named, stays_of
+from tocsin.service.lookup import PATIENCE_SECONDS, Selection, patient_id_of, stays_named, stays_of
 from tocsin.service.trail import note
 from tocsin.service.visibility import Visibility
 from tocsin.service.web.needs import Clinician, TheService
@@ -66,7 +66,7 @@ def search(request: Request, service: TheService, caller: Clinician) -> Response
 def read(resource_id: str, service: TheService, caller: Clinician) -> Response:
     _wait_for_scores(service)
     patient_id = patient_behind(service, resource_id)
-    found = _visible(service, caller, stays_of(service, patient_id)) if patient_id else []
+    found = _visible(service, caller, Selection.whole(stays_of(service, patient_id))) if patient_id else []
     if (place := place_of(resource_id, found)) is None:
         raise HTTPException(404, "No RiskAssessment has this id.")
     return fhir_response(found[place] | {"id": resource_id})
@@ -81,10 +81,10 @@ def _search(request: Request, service: Service, caller: Caller) -> Resource:
     asked = _parameters(request)
     _wait_for_scores(service)
     count, first = min(int(asked.get("_count", PAGE)), LARGEST_PAGE), 0
-    stays, *others = (_stays(service, kind, asked[name]) for name, kind in _SEARCHES.items() if name in asked)
+    (stays, among), *others = (_stays(service, kind, asked[name]) for name, kind in _SEARCHES.items() if name in asked)
     for other in others:
-        stays = stays.join(other, on=["patient_id", "stay_id"], how="semi", maintain_order="left")
-    found = _visible(service, caller, stays)
+        stays = stays.join(other.stays, on=["patient_id", "stay_id"], how="semi", maintain_order="left")
+    found = _visible(service, caller, Selection(stays, among))
     # Going on from an hour, and not from an offset, repeats nothing when new hours arrive between pages.
     if "_after" in asked:
         if (place := place_of(asked["_after"], found)) is None:
@@ -120,17 +120,17 @@ def _parameters(request: Request) -> dict[str, str]:
     return asked
 
 
-def _stays(service: Service, kind: str, reference: str) -> pl.DataFrame:
+def _stays(service: Service, kind: str, reference: str) -> Selection:
     name = reference.rpartition(f"{kind}/")[2]
     if kind == "Encounter":
         return stays_named(service, name)
     patient_id = patient_id_of(service, name)
-    return STAYS.to_frame() if patient_id is None else stays_of(service, patient_id)
+    return Selection.whole(STAYS.to_frame() if patient_id is None else stays_of(service, patient_id))
 
 
-def _visible(service: Service, caller: Caller, stays: pl.DataFrame) -> list[Resource]:
+def _visible(service: Service, caller: Caller, selection: Selection) -> list[Resource]:
     """Each admission goes by the last unit that it was in."""
-    if stays.is_empty():
+    if (stays := selection.stays).is_empty():
         return []
     patient_id = stays["patient_id"][0]
     last_units = dict(stays.sort("time_zero").select("admission_id", "unit").rows())
@@ -140,4 +140,4 @@ def _visible(service: Service, caller: Caller, stays: pl.DataFrame) -> list[Reso
         if not allowed:
             raise HTTPException(403, "This unit is in shadow mode, where only an admin sees scores.")
         note(connection, caller.name, "read risk assessments", patient_id)
-    return assessments(service, stays.filter(pl.col("admission_id").is_in(allowed)))
+    return assessments(service, selection._replace(stays=stays.filter(pl.col("admission_id").is_in(allowed))))
