@@ -71,6 +71,9 @@ def test_the_chooser_answers_for_any_threshold_and_unit(report, scores, challeng
     policy = replace(load_model().policy, threshold=evaluation.details.workload[25]["threshold"])
     other = api.evaluate(pl.concat(challenge_cohort.map(partial(realerted, scores, policy), "")))
     assert other.caught < evaluation.caught
+    given = api.evaluate(scores, threshold=policy.threshold)
+    assert (given.caught, given.alerts_per_100_days) == (other.caught, other.alerts_per_100_days)
+    assert "That is the default model's rule" in page.locator("#section-3").inner_text()
     assert [shown(name) for name in ("caught", "alerts_per_100_days", "alerts_per_stay_caught")] == [
         f"{other.caught:.0%}",
         f"{other.alerts_per_100_days:.1f}",

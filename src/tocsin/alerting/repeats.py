@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tocsin.arrays import Flags, Integers, compiled
+from tocsin.arrays import Flags, Floats, Integers, compiled
 
 SNOOZE_HOURS = 6
 
@@ -36,11 +36,11 @@ def snooze_step(high: bool, now: int, silent_until: int, snooze: int) -> tuple[b
 
 
 @compiled
-def alerts_among(admissions: Integers, closes: Integers, snooze: int) -> Flags:
-    """Which of these high hours, in order of admission and time, alert under the plain snooze."""
-    alerts, silent_until = np.zeros(len(closes), np.bool_), 0
-    for row in range(len(closes)):
-        if row == 0 or admissions[row] != admissions[row - 1]:
-            silent_until = closes[row] - 1
-        alerts[row], silent_until = snooze_step(True, closes[row], silent_until, snooze)
+def alerts_among(stays: Integers, hours: Integers, risk: Floats, repeats: Repeats) -> Flags:
+    """Which of these high hours, in order of stay and time, alert."""
+    alerts, last = np.zeros(len(hours), np.bool_), 0
+    for row in range(len(hours)):
+        is_first = row == 0 or stays[row] != stays[last]
+        if is_first or may_repeat(repeats, hours[row] - hours[last], risk[row], risk[last]):
+            alerts[row], last = True, row
     return alerts

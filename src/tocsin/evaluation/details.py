@@ -3,6 +3,7 @@
 import polars as pl
 from pydantic import BaseModel
 
+from tocsin.alerting import Repeats
 from tocsin.cohort.outcomes import IS_COUNTED
 from tocsin.evaluation.baselines import baseline_scores, scored_by
 from tocsin.evaluation.before_action import NO_ACTIONS, BeforeAction, before_action
@@ -24,6 +25,7 @@ class Details(BaseModel, frozen=True):
 
     threshold: float | None  # The one that `status` comes to, if a single one does.
     workload: list[Row]
+    repeats: Repeats  # The rule that the workload is counted by.
     other_curves: dict[str, list[Row]]  # The burden of the baselines, and of the other tables.
     calibration: Calibration | None
     before_action: BeforeAction | None
@@ -39,6 +41,7 @@ def details(
     burden: tuple[Walk, pl.DataFrame] | None,
     others: dict[str, pl.DataFrame],
     threshold: float | None,
+    repeats: Repeats,
     seed: int,
     show_ids: bool,
 ) -> Details:
@@ -51,7 +54,7 @@ def details(
         positive=pl.col("abstain").filter("label").mean(), negative=pl.col("abstain").filter(~pl.col("label")).mean()
     )
     parts = {
-        "workload": workload(hours, *burden, threshold, seed) if burden and burden[1].height else [],
+        "workload": workload(hours, *burden, threshold, repeats, seed) if burden and burden[1].height else [],
         "calibration": calibration(hours, patients, seed) if is_probability(hours.filter(IS_COUNTED)) else None,
         "before_action": before_action(hours, patients, seed) if has_alerts else None,
         "subgroups": subgroups(hours, stays, seed) if has_alerts else [],
@@ -67,6 +70,7 @@ def details(
     }
     return Details(
         threshold=threshold,
+        repeats=repeats,
         other_curves={name: _curve(rows) for name, rows in rivals.items()} if burden else {},
         indeterminate=shares.row(0, named=True),
         not_estimable={name: reason for name, reason in why.items() if not parts[name]},

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from tocsin.alerting import SNOOZE_HOURS, alerts_among
 from tocsin.cohort.outcomes import IS_COUNTED
 from tocsin.evaluation.burden import TARGET_CAUGHT, alertable, burden_curve, cheapest_point, walk_to_onset
 from tocsin.evaluation.confusion import FIXED_RATE, threshold_at_sensitivity
@@ -32,15 +31,6 @@ def at_threshold(hours: pl.DataFrame, threshold: float | None) -> pl.DataFrame:
     indeterminate, high, low = (pl.lit(status, STATUS) for status in ("indeterminate", "high", "low"))
     status = pl.when("abstain").then(indeterminate).when(is_high).then(high).otherwise(low)
     return hours.with_columns(status=status)
-
-
-def with_alerts(hours: pl.DataFrame) -> pl.DataFrame:
-    """The hours with the `alert` that their `status` gives under the plain snooze."""
-    high = np.flatnonzero(hours.select(IS_HIGH).to_series().to_numpy())
-    stays, times = (hours[column].to_numpy()[high].astype(np.int64) for column in ("stay", "hour"))
-    alert = np.zeros(hours.height, np.bool_)
-    alert[high] = alerts_among(stays, times, SNOOZE_HOURS)
-    return hours.with_columns(alert=alert)
 
 
 def operating_point(hours: pl.DataFrame, threshold: float | None = None) -> OperatingPoint | None:

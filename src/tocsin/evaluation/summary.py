@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from tocsin.alerting import SNOOZE_HOURS
+from tocsin.alerting import Repeats
 from tocsin.clinical.other_conditions import find_conditions
 from tocsin.errors import InputError
 from tocsin.evaluation import figures
@@ -20,8 +20,9 @@ from tocsin.evaluation.details import NO_ONSET, details
 from tocsin.evaluation.differences import differences
 from tocsin.evaluation.false_alarms import false_alarms
 from tocsin.evaluation.lead_time import lead_times
-from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point, with_alerts
+from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point
 from tocsin.evaluation.reading.notes import Caution
+from tocsin.evaluation.repeats import describe_repeats, repeats_of, with_alerts
 from tocsin.evaluation.resampling import Statistic, intervals, point
 from tocsin.evaluation.result import Evaluation
 from tocsin.evaluation.score_table import ScoreOptions, ScoreTable, read_together
@@ -75,8 +76,8 @@ def evaluate_scores(
     against, options = against or {}, options or ScoreOptions()
     table, *others = read_together([source, *against.values()], label_lead, options)
     hours, notes, patients = table.hours, table.notes, table.stays["patient"].n_unique()
-    chosen = operating_point(hours, threshold)
-    decided = _decided(hours, chosen, threshold, notes) if chosen else None
+    chosen, repeats = operating_point(hours, threshold), repeats_of(hours)
+    decided = _decided(hours, chosen, threshold, repeats, notes) if chosen else None
     hours = hours if decided is None else decided
     pairs = _pairs(table, hours, dict(zip(against, others, strict=True)), notes)
     conditions = find_conditions(options.cohort) if options.cohort else None
@@ -105,7 +106,7 @@ def evaluate_scores(
     septic = hours.unique("stay").filter(pl.col("onset_hour").is_not_null())
     paired = {name: pair for name, pair in pairs.items() if name in against or detail != "none"}
     rivals = {name: second for name, (_, second) in pairs.items() if name in against}
-    in_detail = (hours, table.stays, curves.get("burden"), rivals, chosen.threshold if chosen else None, seed)
+    in_detail = (hours, table.stays, curves.get("burden"), rivals, chosen.threshold if chosen else None, repeats, seed)
     with ThreadPoolExecutor(2) as pool:
         # The slow steps, side by side. Their loops release the GIL.
         detailed = None if detail == "none" else pool.submit(details, *in_detail, detail == "with ids")
@@ -168,7 +169,9 @@ def _statistics(
     return statistics, why
 
 
-def _decided(hours: pl.DataFrame, chosen: OperatingPoint, given: float | None, notes: list[str]) -> pl.DataFrame:
+def _decided(
+    hours: pl.DataFrame, chosen: OperatingPoint, given: float | None, repeats: Repeats, notes: list[str]
+) -> pl.DataFrame:
     """The hours with `status` and `alert` at the operating point."""
     if chosen.is_fitted:
         notes.append(
@@ -180,8 +183,10 @@ def _decided(hours: pl.DataFrame, chosen: OperatingPoint, given: float | None, n
     hours = at_threshold(hours, chosen.threshold)
     if given is None and "alert" in hours:
         return hours
-    notes.append(f"Each high hour raises an alert, unless one in the {SNOOZE_HOURS} hours before silences it.")
-    return with_alerts(hours)
+    if "alert" in hours:
+        notes.append("--threshold sets aside the table's own alerts, and any pauses in them.")
+    notes.append(describe_repeats(repeats))
+    return with_alerts(hours, repeats)
 
 
 def _pairs(

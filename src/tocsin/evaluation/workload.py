@@ -3,19 +3,20 @@
 import numpy as np
 import polars as pl
 
-from tocsin.alerting import ONCE_A_SHIFT, PLAIN_SNOOZE, Repeats
+from tocsin.alerting import Repeats
 from tocsin.arrays import Floats, Integers
-from tocsin.evaluation.burden import Walk, alertable, cheapest_point, per_100_days, walk_to_onset
+from tocsin.evaluation.burden import Walk, cheapest_point, per_100_days, walk_to_onset
 from tocsin.evaluation.resampling import Row, estimates, several
 
 USUAL_BEDS = 20
 
-_SURELY_KEPT = 0.8
 _SHARES_CAUGHT = np.linspace(0.05, 1, 39)
 _FIGURES = ("caught", "alerts_per_100_days", "false_alerts_per_100_days", "alerts_per_stay_caught")
 
 
-def workload(hours: pl.DataFrame, walk: Walk, curve: pl.DataFrame, own: float | None, seed: int) -> list[Row]:
+def workload(
+    hours: pl.DataFrame, walk: Walk, curve: pl.DataFrame, own: float | None, repeats: Repeats, seed: int
+) -> list[Row]:
     """By rising threshold. `own` is a threshold that must be among them."""
     best, patients = cheapest_point(curve), hours["patient"].n_unique()
     spread = [curve.filter(pl.col("caught") >= share)["threshold"].max() for share in _SHARES_CAUGHT]
@@ -25,7 +26,6 @@ def workload(hours: pl.DataFrame, walk: Walk, curve: pl.DataFrame, own: float | 
 
     # With no onset to stop at, every alert of every hour is counted.
     whole = walk_to_onset(hours.with_columns(onset_hour=pl.lit(None, pl.Float64)))
-    repeats = _own_repeats(whole, own)
     _, all_hours, alerts, _ = whole.by_patient(thresholds, patients, repeats)
     sums = np.column_stack([all_hours, *walk.by_patient(thresholds, patients, repeats), alerts]).T.astype(np.float32)
 
@@ -45,16 +45,3 @@ def workload(hours: pl.DataFrame, walk: Walk, curve: pl.DataFrame, own: float | 
         at, name = key.split(".")
         rows[int(at)][name] = value
     return rows
-
-
-def _own_repeats(whole: Walk, own: float | None) -> Repeats:
-    """The default model's policy if it gives the table's alerts, but for a few that treatment paused."""
-    if own is None or "alert" not in whole.rows:
-        return PLAIN_SNOOZE
-    together = np.zeros(len(whole.septic), np.int64)
-    plain, once = (
-        whole.count(alertable(whole), np.array([own]), together, 1, repeats)[0].item()
-        for repeats in (PLAIN_SNOOZE, ONCE_A_SHIFT)
-    )
-    alerts = int(whole.rows["alert"].sum())
-    return ONCE_A_SHIFT if abs(alerts - once) < abs(alerts - plain) and alerts >= _SURELY_KEPT * once else PLAIN_SNOOZE

@@ -4,6 +4,7 @@ import polars as pl
 
 from tocsin.evaluation.burden import TARGET_CAUGHT
 from tocsin.evaluation.details import Details
+from tocsin.evaluation.repeats import describe_repeats
 from tocsin.reports.pages.parts import (
     INTERVALS,
     Block,
@@ -40,13 +41,17 @@ def chooser(details: Details, beds: int) -> list[Block]:
     ]
     meaning = Text(
         "Alerts a day are for a full unit, and count every alert, after onset too. The number needed to evaluate is "
-        "the "
-        "alerts before onset that staff answer for each septic stay that is caught. A threshold chosen here will do "
-        "a little worse on new patients."
+        "the alerts before onset that staff answer for each septic stay that is caught. A threshold chosen here will "
+        "do a little worse on new patients."
+    )
+    rule = Text(
+        "Alerts are worked out afresh here, with no pauses for treatment, so they can differ from a table's own in the "
+        f"conclusions. {describe_repeats(details.repeats)}"
     )
     start = pl.concat([own, cheapest[0], points])["at"][0]
     return [
         meaning,
+        rule,
         Chooser(details.workload, start, beds),
         *([table_of(printed, columns, INTERVALS)] if printed.height else []),
     ]
