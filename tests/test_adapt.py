@@ -108,6 +108,30 @@ def test_a_budget_needs_no_labels_and_holds_in_later_patients(plain, export, toc
     assert model.trained_on.equals(load_model().trained_on)
 
 
+def test_a_budget_says_what_it_misses_or_that_nobody_knows(home, export):
+    site = stays(export, 701, 1200)
+    measured = api.adapt(site, model=home, alerts_per_100_days=10)
+    caught, septic, _ = caught_and_alerts(api.score(site, model=measured.model).filter("seen_in_training"))
+    assert measured.model.facts.threshold_rule.endswith(f"{caught} of the {septic} septic stays that it was set on")
+
+    blind = api.adapt(site, model=home, no_labels=True, alerts_per_100_days=10)
+    assert blind.model.facts.threshold_rule.endswith("how much sepsis it misses was not measured")
+    assert "can miss most sepsis" in blind.reasons[0]
+    for result in (measured, blind, api.adapt(site, model=home, no_labels=True)):
+        assert "60% of septic stays, with 90% confidence, does not cover this site" in result.reasons[-1]
+
+
+def test_no_labels_gives_what_data_without_outcomes_would(plain, export):
+    site, options = stays(export, 701, 1000), {"model": plain, "no_labels": True, "alerts_per_100_days": 20}
+    assert api.adapt(site, **options).model_dump() == api.adapt(site.drop("sepsis_onset"), **options).model_dump()
+
+
+def test_a_new_model_that_is_not_saved_says_so(export, tocsin, tmp_path):
+    stays(export, 701, 800).write_csv(tmp_path / "site.csv")
+    done = tocsin("adapt", "site.csv", "--no-labels", "--alerts-per-100-days", 50)
+    assert "The new model was not saved" in done.stdout
+
+
 def test_a_miscalibrated_model_is_recalibrated_and_then_left_alone(plain, export, tmp_path):
     slope, intercept = plain.facts.calibration.slope, plain.facts.calibration.intercept
     wrong = retuned(plain, Calibration(slope, intercept + 2), threshold_margin(plain) + 4)

@@ -52,3 +52,5 @@ def adapt(
     show_adaptation(result)
     if output:
         say(f"Wrote {output}.")
+    elif result.method != "kept":
+        say("The new model was not saved. -o names a folder for it.")

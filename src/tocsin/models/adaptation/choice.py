@@ -26,6 +26,11 @@ MIN_ONSETS_TO_FINE_TUNE = 100
 # A chart, or a site, is taken for broken once this share of its hours is indeterminate.
 MOSTLY = 0.5
 
+_UNMEASURED = (
+    "A tight budget can miss most sepsis, and without outcomes nothing below shows how much. Before the model is used "
+    "on patients, score stays that have outcomes and run `tocsin evaluate`."
+)
+
 
 class Choice(NamedTuple):
     model: TrainedModel
@@ -36,7 +41,7 @@ class Choice(NamedTuple):
 def choose_threshold(model: TrainedModel, site: Cohort, patients: pl.DataFrame, guarantee: Guarantee) -> Choice:
     check_can_guarantee(guarantee, patients, *WORKING)
     rehearsal = rehearse(model, only([site], in_quarters(patients, *WORKING)))
-    return Choice(rehearsal.guaranteed(model.facts.calibration, guarantee), "new threshold", [])
+    return Choice(rehearsal.guaranteed(model.facts.calibration, guarantee), "new threshold", [_UNMEASURED])
 
 
 def choose_model(

@@ -81,7 +81,16 @@ class Rehearsal:
         model, rule = with_bounds_for(self.model, at), f"which {guarantee}"
         if (bounds := bounds_of(model)) and bounds.high_from > HIGH_FROM[0]:
             rule += f"; vital signs alert by themselves from {bounds.high_from:g} points, in place of {HIGH_FROM[0]:g}"
+        if not guarantee.sensitivity:
+            rule += f"; {_describe_catch(self.count(calibration, at))}"
         return retuned(model, calibration, at, threshold_rule=rule, guarantee=guarantee)
+
+
+def _describe_catch(counts: Counts) -> str:
+    """A budget is met by missing sepsis, so it is never stated without its price."""
+    if not counts.septic.any():
+        return "how much sepsis it misses was not measured"
+    return f"it catches {counts.caught.sum():,.0f} of the {counts.septic.sum():,.0f} septic stays that it was set on"
 
 
 def rehearse(model: TrainedModel, cohorts: list[Cohort]) -> Rehearsal:

@@ -43,6 +43,8 @@ def adapt_model(
     definition: dict[str, Any] | None = None,
 ) -> Adaptation:
     """`definition` has the settings that made the site's labels, if tocsin made them."""
+    if not labelled:
+        site = site.then(lambda shard: replace(shard, labels=shard.labels.clear()))
     everyone = list_patients([site], model.horizon_hours, model.trained_on, seed)
     patients, left_out = everyone.filter(~pl.col("seen")), int(everyone.filter("seen")["stays"].sum())
     _check_enough(site, patients.height, left_out)
@@ -55,7 +57,9 @@ def adapt_model(
     else:
         choice = choose_threshold(model, site, patients, guarantee) if guarantee else Choice(model, "kept", [])
 
-    adapted = choice.model
+    adapted, reasons = choice.model, choice.reasons
+    if model.facts.guarantee not in (None, guarantee):
+        reasons = [*reasons, f"The model's old guarantee, that it {model.facts.guarantee}, does not cover this site."]
     if choice.method != "kept":
         adapted = replace(adapted, facts=adapted.facts.model_copy(update={"parent": model.model_id}))
         # Outcomes that were never looked at can still be used to judge the model, or to adapt it again.
@@ -68,7 +72,7 @@ def adapt_model(
         model_id=adapted.model_id,
         parent_id=model.model_id,
         method=choice.method,
-        reasons=choice.reasons,
+        reasons=reasons,
         threshold=adapted.facts.threshold,
         guarantee=guarantee,
         left_out=left_out,
