@@ -9,6 +9,7 @@ from messages import at, losses, reads_or_refuses, seen, shard, shards, tables, 
 from tocsin import api
 from tocsin.errors import InputError
 from tocsin.wire.hl7v2 import hl7_records
+from tocsin.wire.hl7v2.segments import parse
 from tocsin.wire.readings import Site
 from tocsin.wire.records import NotUnderstood
 
@@ -246,6 +247,11 @@ def test_a_file_that_stops_within_a_value_is_refused(read, frame):
     whole = result(at(11), obx(120, "8480-6^^LN", "mmHg"))
     with pytest.raises(InputError, match="cut off"):
         read(frame + whole[: whole.index("|120|") + 3])
+
+
+def test_highlighting_and_control_characters_do_not_reach_a_value():
+    _, observation = parse("MSH|^~\\&|LAB\nOBX|\\H\\4.2\\N\\|a\\X00\\b\\T\\c")
+    assert (observation.text(1).strip(), observation.text(2)) == ("4.2", "a b&c")
 
 
 def test_a_malformed_message_is_counted_and_stops_no_other(read):

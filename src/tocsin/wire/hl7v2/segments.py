@@ -41,7 +41,7 @@ class Segment:
         return tuple(Coding(system, code, name) for code, name, system in (parts[:3], parts[3:]) if code or name)
 
     def _unescaped(self, written: str) -> str:
-        # The library's own function logs the text that it cannot read, and repeats a space as often as it is told.
+        # The library's own function turns highlighting into underscores, and lets control characters through.
         escape = self.fields.esc
         if escape not in written:
             return written
