@@ -171,6 +171,7 @@ def test_fine_tuning_learns_what_the_old_trees_could_not(export, tmp_path):
     [
         (1, 300, {}, "It takes 50, and there are 0, besides 300 stays of patients whom the model was trained on"),
         (701, 800, {}, r"\d+ whose sepsis starts over 6 hours.*It takes 40 of each.*--no-labels"),
+        (601, 800, {}, "It takes 40 of each.*Not counted: 100 stays of patients whom the model was trained on"),
         (701, 1200, {"sensitivity": 0.95, "confidence": 0.99}, "It takes 90 to set it on.*about 120"),
         (701, 760, {"no_labels": True, "alerts_per_100_days": 50}, "It takes 50 to set it on, and there are 45"),
         (701, 1200, {"sensitivity": 0.7, "alerts_per_100_days": 8}, "conflict"),

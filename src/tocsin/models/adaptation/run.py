@@ -52,10 +52,16 @@ def adapt_model(
     here = summarise(model, unseen, known)
     if labelled or guarantee:
         _check_sound(site, here)
-    if labelled:
-        choice = choose_model(model, site, patients, guarantee, seed)
-    else:
-        choice = choose_threshold(model, site, patients, guarantee) if guarantee else Choice(model, "kept", [])
+    try:
+        if labelled:
+            choice = choose_model(model, site, patients, guarantee, seed)
+        else:
+            choice = choose_threshold(model, site, patients, guarantee) if guarantee else Choice(model, "kept", [])
+    except InputError as error:
+        if not left_out:
+            raise
+        besides = f"Not counted: {left_out:,} stays of patients whom the model was trained on."
+        raise InputError(f"{error} {besides}") from error
 
     adapted, reasons = choice.model, choice.reasons
     if model.facts.guarantee not in (None, guarantee):
