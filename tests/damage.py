@@ -72,6 +72,7 @@ DAMAGE = {
     "Frozen: respiratory rate": frozen("resp_rate"),
     "Frozen: SpO2": frozen("spo2"),
     "Frozen: temperature": frozen("temperature"),
+    "Looped: all": every(SIGNS, VALUE.gather(pl.int_range(pl.len()) % 4).over(SERIES)),
     "Stopped: all": stopped(*SIGNS),
     "Stopped: pulse": stopped("heart_rate"),
     "Stopped: pressures": stopped(*PRESSURES),

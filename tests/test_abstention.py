@@ -74,6 +74,7 @@ def test_clean_hours_pass_at_both_hospitals_and_sepsis_is_not_hidden(whole_chall
         ("Stopped: all but pulse", "too little", 1),
         ("Noise of 1.5 SD", "check", 1),
         ("Laboratory in SI units", "creatinine", 1),
+        ("Looped: all", "same few values", 13),
     ],
 )
 def test_damage_is_caught_and_named(model, some, kind, named, start):
@@ -124,16 +125,59 @@ def test_one_odd_value_blanks_two_hours_at_most(odd):
         shifted(**SHOCK) | {"WBC": 0.02, "Platelets": 1.5},
         shifted(**SHOCK) | {"SpO2": 0},
     ],
-    ids=["shock", "no fever", "fever", "slow", "paced", "ventilated", "renal", "neutropenic", "broken oximeter"],
+    ids=[
+        "shock",
+        "no fever",
+        "fever",
+        "slow",
+        "paced",
+        "ventilated",
+        "renal",
+        "neutropenic",
+        "broken oximeter",
+    ],
 )
 @pytest.mark.parametrize("since", [0, 20])
 def test_a_very_sick_patient_stays_high(illness, since):
     assert set(api.score(patient(since=since, **illness)).filter(since < HOUR)["status"]) == {"high"}
 
 
-@pytest.mark.parametrize("steady", [{"HR": 70}, {"Resp": 16}, {"SpO2": 100}])
+@pytest.mark.parametrize("steady", [{"HR": 70}, {"Resp": 16, "FiO2": 0.4}, {"SpO2": 100}])
 def test_a_set_rate_is_not_a_frozen_feed(steady):
     assert doubted(api.score(patient(**steady))) == 0
+
+
+def test_a_steady_breathing_rate_with_no_ventilator_is_a_frozen_feed():
+    assert "respiratory rate unchanged" in api.score(patient(Resp=16))["reason"][-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"WBC": pl.col("Platelets"), "Platelets": pl.col("WBC")}, "platelets and white cell count look swapped"),
+        ({"Potassium": pl.col("Hgb") * 0.8, "Hgb": pl.col("Potassium")}, "potassium and haemoglobin look swapped"),
+        (
+            {name: pl.col(name) * 0 + usual for name, (usual, _) in WELL_PANEL.items()},
+            "exactly as in the last sample",
+        ),
+        ({"Creatinine": pl.col("Creatinine") * 88.4}, "for creatinine"),
+    ],
+    ids=["ordered", "unlikely", "resent", "unread"],
+)
+def test_a_spoilt_sample_is_named_until_a_sound_one_comes(change, reason):
+    chart = patient(hours=80, until=50, **change).rename({"Creatinine": "Creatinine (mg/dL)"})
+    scores = api.score(chart)
+    assert doubted(scores.filter(~HOUR.is_between(25, 60))) == 0
+    assert all(reason in each for each in scores.filter(HOUR.is_between(37, 60))["reason"])
+
+
+def test_failing_organs_are_not_taken_for_swapped_results():
+    scores = api.score(patient(since=0, **shifted(HR=40, Temp=1.5, BUN=120, Platelets=-232, WBC=45)))
+    assert set(scores.filter(HOUR > 1)["status"]) == {"high"}
+
+
+def test_results_carried_forward_hour_by_hour_are_not_a_frozen_laboratory():
+    assert doubted(api.score(patient().fill_null(strategy="forward"))) == 0
 
 
 def test_a_frozen_picture_of_shock_alerts_first_and_then_says_to_look():

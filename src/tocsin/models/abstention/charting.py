@@ -26,15 +26,18 @@ UNOBSERVED = f"no vital signs in the last {BEDSIDE_EXPIRY_HOURS} hours; take a s
 # The slowest ward round is 12-hourly. A chart that was kept more often than every 2 hours is late much sooner.
 _ROUND_HOURS, _MONITORED_GAP, _QUIET_HOURS = 12, 2, 8
 _STOPPED_HOURS, _MISSED_ROUNDS, _UNBROKEN_GAP = 12, 4, 1.5
-_ENOUGH_SIGNS = 3
+_ENOUGH_SIGNS, _ENOUGH_SIGNS_IN_ICU = 3, 4
 
 # An export may carry a value forward through a shift, so nothing is frozen in less time than this.
 _FROZEN_HOURS = 9
 _REPEATS_TOGETHER = 3
-_REPEATS_ALONE = np.array([[{"heart_rate": 9, "spo2": 10, "resp_rate": 10}.get(name, 6)] for name in SIGNS])
+_REPEATS_ALONE = np.array([[{"heart_rate": 8, "spo2": 9, "resp_rate": 9}.get(name, 6)] for name in SIGNS])
+_MONITORED_TEMPERATURES = 4
 _ALONE_HOURS = 11
+_LOOPING_SIGNS = 2
 # What pacemakers and ventilators are set to, and the top of the oximeter's scale.
 _STEADY_AT = {PULSE: (60, 70, 80, 90), BREATHING: (15, *range(10, 31, 2)), SPO2: (100,)}
+_ROOM_AIR = 0.21
 
 
 def unobserved(grid: Grid) -> Flags:
@@ -72,20 +75,35 @@ def silences(signs: Signs, is_read: Flags, in_icu: Flags) -> Iterator[Fault]:
     wanted = is_read.copy()
     wanted[[MEAN, DIASTOLIC]] = False
     missing &= wanted
-    too_few = (wanted & ~missing).sum(axis=0) < min(_ENOUGH_SIGNS, int(wanted.sum()))
+    too_few = (wanted & ~missing).sum(axis=0) < np.where(in_icu, _ENOUGH_SIGNS_IN_ICU, _ENOUGH_SIGNS).clip(
+        max=wanted.sum()
+    )
     is_overdue = np.fmax.reduce(signs.first_age) >= _ROUND_HOURS - 1
     is_thin = is_overdue & (too_few | missing[PULSE] | missing[SYSTOLIC])
     yield Fault(missing & is_thin, SIGNS, "too little to judge by: no {}; take a full set of observations")
 
 
-def freezes(signs: Signs, is_read: Flags) -> Iterator[Fault]:
+def is_ventilated(grid: Grid) -> Flags:
+    """As far as a chart of measurements can show it."""
+    (fio2, _), (etco2, _) = (grid.latest(name, BEDSIDE_EXPIRY_HOURS) for name in ("fio2", "etco2"))
+    return np.asarray((fio2 > _ROOM_AIR) | ~np.isnan(etco2))
+
+
+def freezes(signs: Signs, is_read: Flags, ventilated: Flags) -> Iterator[Fault]:
     still = (signs.unchanged_for >= _FROZEN_HOURS) & (signs.repeats >= _REPEATS_TOGETHER) & is_read
     # Pulse and pressure never both stand still in a living patient, as the coarser signs can.
     together = still[PULSE] & still[PRESSURES].any(axis=0)
-    alone = still & (signs.repeats >= _REPEATS_ALONE) & (signs.unchanged_for >= _ALONE_HOURS)
+    is_enough = signs.repeats >= _REPEATS_ALONE
+    is_monitored = signs.usual_gap[PULSE] <= _MONITORED_GAP
+    is_enough[TEMPERATURE] |= is_monitored & (signs.repeats[TEMPERATURE] >= _MONITORED_TEMPERATURES)
+    alone = still & is_enough & (signs.unchanged_for >= _ALONE_HOURS)
     # On a ward the same breathing rate or saturation at every round is a habit.
     alone[[BREATHING, SPO2]] &= signs.usual_gap[[BREATHING, SPO2]] <= _MONITORED_GAP
     for sign, values in _STEADY_AT.items():
-        alone[sign] &= ~np.isin(signs.latest[sign], values)
+        alone[sign] &= ~(np.isin(signs.latest[sign], values) & (ventilated if sign == BREATHING else True))
     advice = "{} unchanged for hours; measure by hand, and check that the monitor's feed is not frozen"
     yield Fault((still & together) | alone, SIGNS, advice)
+
+    looping = (signs.looped_for >= _FROZEN_HOURS) & is_read
+    advice = "{} repeating the same few values; measure by hand, and check that the monitor's feed is not frozen"
+    yield Fault(looping & (looping.sum(axis=0) >= _LOOPING_SIGNS), SIGNS, advice)

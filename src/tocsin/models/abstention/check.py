@@ -12,12 +12,13 @@ from pydantic import BaseModel
 from tocsin.arrays import Flags, Floats
 from tocsin.clinical.observations import BEDSIDE_EXPIRY_HOURS
 from tocsin.cohort.grid import Grid
-from tocsin.dictionary.variables import Range
-from tocsin.models.abstention.charting import UNOBSERVED, freezes, silences, unobserved
+from tocsin.models.abstention.charting import UNOBSERVED, freezes, is_ventilated, silences, unobserved
 from tocsin.models.abstention.faults import Fault, in_words
 from tocsin.models.abstention.patterns import LEVELS, ROW, SHARES, describe
 from tocsin.models.abstention.readings import odd_readings
+from tocsin.models.abstention.samples import odd_samples
 from tocsin.models.abstention.signs import DIASTOLIC, MEAN, PRESSURES, SIGNS, Signs, is_florid, read_signs
+from tocsin.models.abstention.spreads import TESTS, Spread
 from tocsin.models.forest import Forest, parse_forest
 
 FLORID = "vital signs are gravely abnormal, though the model's risk is low; see the patient now, and consider sepsis"
@@ -29,6 +30,7 @@ _UNLIKE_AND_AGELESS = "{}: unlike an adult's; enter the age, measure by hand, an
 
 # A sign is named if it counts for this much of what the worst one does.
 _BLAMED_SHARE = 0.25
+_SCREENING_TREES, _CLEARED_BELOW = 20, -1.3
 
 
 class Check(BaseModel, frozen=True, allow_inf_nan=False):
@@ -36,7 +38,7 @@ class Check(BaseModel, frozen=True, allow_inf_nan=False):
 
     variables: tuple[str, ...]  # Those that the model reads. Damage to others is none of its concern.
     youngest: float
-    ranges: dict[str, Range]
+    spreads: dict[str, Spread]
     trees: str | None  # LightGBM's text. None if there were too few stays to grow any.
     damaged_from: float  # The trees' margin.
 
@@ -47,27 +49,38 @@ class Check(BaseModel, frozen=True, allow_inf_nan=False):
     def faults(self, grid: Grid, signs: Signs, has_age: Flags) -> Iterator[Fault]:
         """The one that best explains the others comes first."""
         is_read = np.array([[name in self.variables] for name in SIGNS])
-        rejected, *of_tests = odd_readings(grid, self.variables, self.ranges)
+        read, tests = (tuple(name for name in kind if name in self.variables) for kind in (SIGNS, TESTS))
+        rejected, *of_tests = odd_readings(grid, read, tests, self.spreads)
         yield rejected
         in_icu = grid.stays["setting"].eq_missing("icu").to_numpy()[grid.stay_of_row]
         yield from silences(signs, is_read, in_icu)
-        yield from freezes(signs, is_read)
+        yield from freezes(signs, is_read, is_ventilated(grid))
         if self.forest:
             windows = signs.windows if is_read.all() else np.where(is_read[:, :, None], signs.windows, np.nan)
             blamed = self._blame(self.forest, *describe(windows, has_age))
             yield Fault(blamed & has_age, SIGNS, _UNLIKE)
             yield Fault(blamed & ~has_age, SIGNS, _UNLIKE_AND_AGELESS)
+        yield from odd_samples(grid, tests, self.spreads)
         yield from of_tests
 
     def _blame(self, forest: Forest, features: Floats, is_enough: Flags) -> Flags:
         blamed = np.zeros((len(SIGNS), len(is_enough)), np.bool_)
-        rows = np.flatnonzero(is_enough & (forest.margins(features) >= self.damaged_from))
+        rows = np.flatnonzero(screened_margins(forest, features, is_enough) >= self.damaged_from)
         if len(rows):
             chosen = features[:, rows]
             weights = np.einsum("sf,fh->sh", SHARES, forest.contributions(chosen).clip(0))
             weights *= ~np.isnan(chosen[LEVELS])
             blamed[:, rows] = (weights > 0) & (weights >= _BLAMED_SHARE * weights.max(axis=0))
         return blamed
+
+
+def screened_margins(forest: Forest, features: Floats, is_wanted: Flags) -> Floats:
+    """The first trees clear most windows, and only the rest are worth all of them."""
+    first = forest._replace(starts=forest.starts[: _SCREENING_TREES + 1])
+    rows = np.flatnonzero(is_wanted & (first.margins(features) >= _CLEARED_BELOW))
+    margins = np.full(len(is_wanted), _CLEARED_BELOW)
+    margins[rows] = forest.margins(features.take(rows, axis=1))
+    return margins
 
 
 class Doubts(NamedTuple):

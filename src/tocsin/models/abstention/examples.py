@@ -64,7 +64,7 @@ def _copied(windows: Floats, random: Generator) -> Floats:
 
 
 def _scaled(windows: Floats, random: Generator) -> Floats:
-    factor = _each(windows, random, 1.7, 2.4)
+    factor = np.where(_each(windows, random) < 0.7, _each(windows, random, 1.8, 2.2), _each(windows, random, 2.2, 3.6))
     factor = np.where(_each(windows, random) < 0.55, factor, np.where(_each(windows, random) < 0.6, 1, 0.25) / factor)
     is_scaled = np.where(_each(windows, random) < 0.2, _SIGN == PULSE, _some_signs(windows, random))
     return np.where(is_scaled, windows * factor, windows)
@@ -76,7 +76,7 @@ def _offset(windows: Floats, random: Generator) -> Floats:
 
 
 def _noisy(windows: Floats, random: Generator) -> Floats:
-    noise = _spread(windows) * _each(windows, random, 1, 3) * random.normal(size=windows.shape)
+    noise = _spread(windows) * _each(windows, random, 1.3, 2.8) * random.normal(size=windows.shape)
     return np.where(_some_signs(windows, random), (windows + noise).clip(_LOWEST, _HIGHEST), windows)
 
 
@@ -85,6 +85,17 @@ def _mixed_up(windows: Floats, random: Generator) -> Floats:
     others = windows[:, random.integers(windows.shape[1], size=windows.shape[1:]), _SLOT]
     is_mixed = _some_signs(windows, random) | (_each(windows, random) < 0.5)
     return np.where(is_mixed & ~np.isnan(windows), others, windows)
+
+
+def _interleaved(windows: Floats, random: Generator) -> Floats:
+    """Two monitors report to one bed."""
+    others = windows[:, random.permutation(windows.shape[1])]
+    is_theirs = np.where(
+        _each(windows, random) < 0.5,
+        (_each(windows, random) < 0.5) == _SLOT % 2,
+        random.random(windows.shape[1:]) < 0.5,
+    )
+    return np.where(is_theirs, others, windows)
 
 
 def _as_a_child(windows: Floats, random: Generator) -> Floats:
@@ -118,8 +129,8 @@ def _sicker(windows: Floats, random: Generator) -> Floats:
 # In the proportions in which they are drawn.
 _DAMAGE: tuple[Callable[[Floats, Generator], Floats], ...] = (
     *[_swapped] * 8,
-    *[_scaled] * 3,
-    *(_copied, _offset, _noisy, _mixed_up),
+    *[_scaled] * 5,
+    *(_copied, _offset, _noisy, _noisy, _mixed_up, _interleaved),
 )
 
 
@@ -129,10 +140,22 @@ def _damaged(windows: Floats, random: Generator) -> Floats:
 
 
 def _as_charted_elsewhere(windows: Floats, random: Generator) -> Floats:
-    """Some on a slower round, some with no mean pressure, and some without other signs."""
+    """Some on a slower round, some with no mean or no diastolic pressure, and some without other signs."""
     every = np.where(_each(windows, random) < 0.2, _each(windows, random, 2, 6).astype(int), 1)
-    absent = (random.random((*windows.shape[:2], 1)) < 0.04) | ((_SIGN == MEAN) & (_each(windows, random) < 0.25))
-    return np.where(absent | ((_SLOT % every > 0) & (_SLOT < RECENT)), np.nan, windows)
+    kept = _each(windows, random)
+    absent = np.select([kept < 0.15, kept < 0.3], [MEAN, DIASTOLIC], -1) == _SIGN
+    absent = absent & (random.random(windows.shape[1:]) < _each(windows, random, 0.5, 2.5))
+    absent |= random.random((*windows.shape[:2], 1)) < 0.04
+    # Some hospitals chart a mean that is worked out. At others it is another instrument's, or another minute's.
+    charted = windows.copy()
+    worked_out = (windows[SYSTOLIC] + 2 * windows[DIASTOLIC]) / 3
+    apart = (
+        windows[MEAN]
+        + _each(windows, random, -9, 6)
+        + _each(windows, random, 0, 7) * random.normal(size=worked_out.shape)
+    )
+    charted[MEAN] = np.select([kept > 0.9, kept > 0.7], [worked_out, apart], windows[MEAN])
+    return np.where(absent | ((_SLOT % every > 0) & (_SLOT < RECENT)), np.nan, charted)
 
 
 def make_examples(windows: Floats, random: Generator) -> tuple[Floats, Flags, Flags]:
@@ -148,6 +171,10 @@ def make_examples(windows: Floats, random: Generator) -> tuple[Floats, Flags, Fl
     blip = _each(sound, random, 0, RECENT).astype(int) == _SLOT
     recovered = np.where(np.where(ended.any(axis=1, keepdims=True), ended, blip), _damaged(sound, random), sound)
 
+    sound = some(0.05)
+    is_slip = (_each(sound, random, 0, RECENT).astype(int) == _SLOT) & _some_signs(sound, random)
+    slipped = np.where(is_slip, random.uniform(_LOWEST, _HIGHEST, sound.shape), sound)
+
     sound = some(1.8)
     has_begun = (_SLOT < RECENT) | (_each(sound, random) < 0.5)
     damaged = np.where(has_begun, _damaged(sound, random), sound)
@@ -157,14 +184,14 @@ def make_examples(windows: Floats, random: Generator) -> tuple[Floats, Flags, Fl
     damaged = damaged[:, has_changed & ((3 * left >= count).all(axis=0) | (random.random(len(has_changed)) < 0.2))]
 
     children = _as_a_child(some(0.1), random)
-    kinds = [some(0.5), windows, _sicker(some(0.22), random), recovered, damaged, children]
+    kinds = [some(0.5), windows, _sicker(some(0.22), random), recovered, slipped, damaged, children]
     kind = np.repeat(np.arange(len(kinds)), [each.shape[1] for each in kinds])
     examples = np.concatenate(kinds, axis=1)
     # To the same precision in every kind, so that the trees cannot tell them apart by it.
     examples = np.where(_is_possible(examples), np.round(examples * _DECIMALS) / _DECIMALS, np.nan)
     # Beside an adult's age, a child's vital signs are those of a very sick adult.
-    has_age = (random.random(len(kind)) < 0.8) & (kind != 5)
-    return examples.astype(np.float32), has_age, kind >= 4
+    has_age = (random.random(len(kind)) < 0.8) & (kind != 6)
+    return examples.astype(np.float32), has_age, kind >= 5
 
 
 def _is_possible(windows: Floats) -> Flags:

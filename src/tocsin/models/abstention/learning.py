@@ -10,11 +10,11 @@ from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
 from tocsin.cohort.splits import draw
-from tocsin.models.abstention.check import Check
+from tocsin.models.abstention.check import Check, screened_margins
 from tocsin.models.abstention.examples import make_examples
 from tocsin.models.abstention.patterns import ROW, describe
-from tocsin.models.abstention.readings import TESTS, learn_range
 from tocsin.models.abstention.signs import SIGNS, read_signs
+from tocsin.models.abstention.spreads import TESTS, learn_spread
 from tocsin.models.forest import parse_forest
 
 _MOST_STAYS, _MOST_WINDOWS, _FEWEST_STAYS = 14_000, 70_000, 100
@@ -22,13 +22,14 @@ _EVERY_HOURS = 6
 _ADULT = 18
 
 # The trees may doubt this share of the hours of stays that they never saw, and only where damage is the likelier.
-_HELD_OUT_ONE_IN, _DOUBTED_SHARE, _LEAST_MARGIN = 4, 0.012, 0.5
+_HELD_OUT_ONE_IN, _DOUBTED_SHARE, _LEAST_MARGIN = 4, 0.013, 0.5
 _HALF_TRUSTED_STAYS = 1500  # A limit set by few stays is a loose one, so it is set further out.
-_ROUNDS = 100
+_AT_ONE_SITE = 0.5  # So is one that has met only one hospital's habits of charting.
+_ROUNDS = 240
 _SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.25,
-    "num_leaves": 24,
+    "learning_rate": 0.2,
+    "num_leaves": 32,
     "min_data_in_leaf": 50,
     "lambda_l2": 10,
     "max_bin": 127,
@@ -41,7 +42,7 @@ _SETTINGS = {
 
 class _Part(NamedTuple):
     windows: Floats
-    hours: pl.DataFrame  # For each window: `stay_id`, `hour` and the stay's `draw`.
+    hours: pl.DataFrame  # For each window: `stay_id`, `hour`, `site` and the stay's `draw`.
     results: dict[str, Floats]
 
 
@@ -51,7 +52,7 @@ def learn_check(cohorts: Sequence[Cohort], stays: pl.DataFrame, variables: Itera
 
     def sample(shard: Shard) -> _Part:
         grid = build_grid(shard.with_stays(shard.stays.filter(pl.col("stay_id").is_in(chosen))))
-        hours = grid.frame().with_columns(draw(grid.stays["stay_id"], seed + 1).gather(grid.stay_of_row))
+        hours = grid.frame("site").with_columns(draw(grid.stays["stay_id"], seed + 1).gather(grid.stay_of_row))
         is_drawn = hours.select((pl.col("hour") + pl.col("draw") // 7) % _EVERY_HOURS == 0).to_series()
         cells = {name: grid.series(name) for name in TESTS}
         results = {name: each.median[each.starts[0] : each.starts[-1]].copy() for name, each in cells.items()}
@@ -67,13 +68,13 @@ def learn_check(cohorts: Sequence[Cohort], stays: pl.DataFrame, variables: Itera
     uncharted = {name for name, own in zip(SIGNS, windows, strict=True) if np.isnan(own).all(axis=1).mean() > 0.5}
     read = tuple(name for name in (*SIGNS, *TESTS) if name in set(variables) - (uncharted - {"map", "dbp"}))
     windows[[name not in read for name in SIGNS]] = np.nan
-    ranges = {name: learn_range(name, np.concatenate([part.results[name] for part in parts])) for name in TESTS}
+    spreads = {name: learn_spread(name, np.concatenate([part.results[name] for part in parts])) for name in TESTS}
     trees, damaged_from = _grow(windows, hours, seed)
     youngest = stays["age"].quantile(0.02, "lower")
     return Check(
         variables=read,
         youngest=_ADULT if youngest is None else min(_ADULT, int(youngest)),
-        ranges={name: found for name, found in ranges.items() if found and name in read},
+        spreads={name: found for name, found in spreads.items() if found and name in read},
         trees=trees,
         damaged_from=damaged_from,
     )
@@ -92,6 +93,7 @@ def _grow(windows: Floats, hours: pl.DataFrame, seed: int) -> tuple[str | None, 
     features, is_usable = describe(examples, has_age)
     table = lightgbm.Dataset(features.T[is_usable], is_damaged[is_usable], feature_name=list(ROW))
     trees = lightgbm.train(_SETTINGS | {"seed": seed}, table, _ROUNDS).model_to_string()
-    margins = parse_forest(trees, ROW).margins(np.ascontiguousarray(as_charted[:, is_enough & is_held_out]))
-    share = _DOUBTED_SHARE * stays / (stays + _HALF_TRUSTED_STAYS)
+    margins = screened_margins(parse_forest(trees, ROW), as_charted, is_enough & is_held_out)[is_enough & is_held_out]
+    trust = min(stays / (stays + _HALF_TRUSTED_STAYS), _AT_ONE_SITE if hours["site"].n_unique() == 1 else 1)
+    share = _DOUBTED_SHARE * trust
     return trees, max(float(np.quantile(margins, 1 - share)), _LEAST_MARGIN)

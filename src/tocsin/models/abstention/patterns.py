@@ -5,7 +5,18 @@ import numpy as np
 from tocsin.arrays import Flags, Floats, Integers, compiled
 from tocsin.models.abstention.signs import DIASTOLIC, MEAN, PULSE, RECENT, SIGNS, SLOTS, SYSTOLIC
 
-_SUMMARIES = ("level", "lately", "highest", "step", "roughness", "change")
+_SUMMARIES = (
+    "level",
+    "lately",
+    "highest",
+    "next_lowest",
+    "step",
+    "least_step",
+    "zigzag",
+    "roughness",
+    "change",
+    "count",
+)
 _RATIOS = ((DIASTOLIC, SYSTOLIC), (MEAN, SYSTOLIC), (DIASTOLIC, MEAN), (PULSE, SYSTOLIC), (PULSE, MEAN))
 _PAIRS = ((SYSTOLIC, MEAN), (SYSTOLIC, DIASTOLIC), (MEAN, DIASTOLIC), (PULSE, MEAN), (PULSE, SYSTOLIC))
 
@@ -16,6 +27,8 @@ _ABOUT = {
     **{f"{SIGNS[one]}_with_{SIGNS[other]}": (one, other) for one, other in _PAIRS},
     "mean_between": (SYSTOLIC, MEAN, DIASTOLIC),
     "mean_between_pulse": (PULSE, MEAN, DIASTOLIC),
+    "mean_misfit": (SYSTOLIC, MEAN, DIASTOLIC),
+    "mean_misfit_pulse": (PULSE, MEAN),
     "mean_follows_pulse": (PULSE, SYSTOLIC),
     **{f"{SIGNS[sign]}_step_to_map": (sign, MEAN) for sign in (PULSE, SYSTOLIC)},
     "has_age": (),
@@ -47,6 +60,8 @@ def describe(windows: Floats, has_age: Flags) -> tuple[Floats, Flags]:
         for name in (SIGNS[PULSE], SIGNS[SYSTOLIC]):
             features[ROW[f"{name}_step_to_map"]] = features[ROW[f"{name}.step"]] / (features[ROW["map.step"]] + 1)
     features[ROW["mean_follows_pulse"]] = features[ROW["heart_rate_with_map"]] - features[ROW["sbp_with_map"]]
+    for name, middle in {"mean_misfit": MEAN, "mean_misfit_pulse": PULSE}.items():
+        _misfit(windows[SYSTOLIC], windows[middle], windows[DIASTOLIC], features[ROW[name]])
     features[ROW["has_age"]] = has_age
     return features, is_enough
 
@@ -66,14 +81,19 @@ def _summarise(windows: Floats, features: Floats) -> Integers:
                 continue
             followed[row] += count >= _FEWEST_ROUNDS and oldest >= _SHORTEST_HOURS
             total = lowest = highest = values[0]
-            steps = spread = before = earlier = 0.0
+            steps = strides = spread = before = earlier = largest = second = 0.0
             for each in range(1, count):
                 total, lowest, highest = total + values[each], min(lowest, values[each]), max(highest, values[each])
-                steps += abs(values[each] - values[each - 1])
+                step = abs(values[each] - values[each - 1])
+                steps, largest, second = steps + step, max(largest, step), max(second, min(largest, step))
+                strides += abs(values[each] - values[each - 2]) if each > 1 else 0
             # Without the two extremes, so that one odd value moves nothing.
             level = (total - lowest - highest) / (count - 2) if count > 2 else total / count
+            next_lowest, passed = highest, False
             for each in range(count):
                 spread += abs(values[each] - level)
+                next_lowest = min(next_lowest, values[each]) if passed or values[each] > lowest else next_lowest
+                passed |= values[each] == lowest
             for slot in range(RECENT, SLOTS):
                 if not np.isnan(windows[sign, row, slot]):
                     before, earlier = before + windows[sign, row, slot], earlier + 1
@@ -81,10 +101,29 @@ def _summarise(windows: Floats, features: Floats) -> Integers:
             features[first, row] = level
             features[first + 1, row] = (values[0] + values[1]) / 2
             features[first + 2, row] = highest
-            features[first + 3, row] = steps / (count - 1)
-            features[first + 4, row] = steps / spread if spread else 0
-            features[first + 5, row] = level * earlier / before
+            features[first + 3, row] = next_lowest
+            features[first + 4, row] = steps / (count - 1)
+            # One odd value makes two large steps.
+            features[first + 5, row] = (steps - largest - second) / (count - 3) if count > 3 else np.nan
+            features[first + 6, row] = steps / (count - 1) - strides / (count - 2) if count > 3 else np.nan
+            features[first + 7, row] = steps / spread if spread else 0
+            features[first + 8, row] = level * earlier / before
+            features[first + 9, row] = count
     return followed
+
+
+@compiled
+def _misfit(tops: Floats, middles: Floats, bottoms: Floats, misfits: Floats) -> None:
+    """How much the middle strays, from hour to hour, from a third of the way up."""
+    for row in range(len(tops)):
+        count, total, last = 0, 0.0, np.nan
+        for slot in range(RECENT):
+            off = middles[row, slot] - (tops[row, slot] + 2 * bottoms[row, slot]) / 3
+            if not np.isnan(off - last):
+                count, total = count + 1, total + abs(off - last)
+            last = last if np.isnan(off) else off
+        if count >= 2:
+            misfits[row] = total / count
 
 
 @compiled

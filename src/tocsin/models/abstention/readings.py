@@ -7,42 +7,21 @@ import numpy as np
 from tocsin.arrays import Flags, Floats, Integers, compiled
 from tocsin.cohort.grid import POSITION, Grid, Rows, Series, look_back
 from tocsin.cohort.hours import LOOKBACK_HOURS
-from tocsin.dictionary import LABORATORY, VARIABLES
-from tocsin.dictionary.variables import Range
+from tocsin.dictionary import VARIABLES
 from tocsin.models.abstention.faults import Fault
-from tocsin.models.abstention.signs import SIGNS
-
-# Sources mix ionised calcium in with total calcium, and the dictionary rejects it as a matter of course.
-TESTS = tuple(name for name in LABORATORY if name != "calcium")
-
-# The first of each pair is several times the second in any patient.
-_ORDERED = (("bun", "creatinine"), ("hematocrit", "hemoglobin"))
+from tocsin.models.abstention.spreads import Spread
 
 _READINGS = 6  # How many of a variable's last readings are looked at.
-_LATELY_HOURS, _LONE_HOURS = 6, 18
-_TAIL, _WIDENING, _ENOUGH_RESULTS = 0.0005, 1.4, 1000
+_LATELY_HOURS, _FRESH_HOURS = 6, 24
 _KINDS = len(VARIABLES)
 
 
-def learn_range(name: str, values: Floats) -> Range | None:
-    """Well beyond the sickest training patients, on a logarithmic scale where there is one. It takes in all that is
-    normal or usual, since a hospital may test, or report, only the ill."""
-    if len(values) < _ENOUGH_RESULTS:
-        return None
-    low, middle, high = np.quantile(values, [_TAIL, 0.5, 1 - _TAIL]).tolist()
-    if low > 0:
-        low, high = (middle * (end / middle) ** _WIDENING for end in (low, high))
-    else:
-        low, high = (middle + (end - middle) * _WIDENING**2 for end in (low, high))
-    ends = [low, high, *(VARIABLES[name].normal or ()), *(VARIABLES[name].usual or ())]
-    # Rounded, so that no patient's own value is kept.
-    return float(f"{min(ends):.3g}"), float(f"{max(ends):.3g}")
-
-
-def odd_readings(grid: Grid, variables: tuple[str, ...], ranges: Mapping[str, Range]) -> Iterator[Fault]:
-    signs, tests = (tuple(name for name in kind if name in variables) for kind in (SIGNS, TESTS))
+def odd_readings(
+    grid: Grid, signs: tuple[str, ...], tests: tuple[str, ...], spreads: Mapping[str, Spread]
+) -> Iterator[Fault]:
     names = signs + tests
-    limits = np.array([ranges.get(name, (-np.inf, np.inf)) for name in names], np.float64).reshape(-1, 2)
+    ends = [spreads.get(name, (-np.inf, np.inf)) for name in names]
+    limits = np.array([(each[0], each[-1]) for each in ends], np.float64).reshape(-1, 2)
     positions = np.array([POSITION[name] for name in names], np.int64)
     odd, is_rejected, is_lone = _count_odd(grid.cells, grid.rows, positions, limits)
 
@@ -56,19 +35,14 @@ def odd_readings(grid: Grid, variables: tuple[str, ...], ranges: Mapping[str, Ra
     # Neutropenia or ketoacidosis can be beyond anything in training, and must still raise an alert.
     advice = "{} beyond what the model knows; check the laboratory's report and the unit, and see the patient"
     yield Fault(found, tests, advice, stops_alerts=False)
-    for pair in _ORDERED:
-        if set(pair) <= set(tests):
-            (larger, age), (smaller, other_age) = (grid.latest(name, LOOKBACK_HOURS) for name in pair)
-            is_inverted = (2 * larger < smaller) & (age == other_age)
-            yield Fault(np.array([is_inverted] * 2), pair, "{} look swapped; check the laboratory's report")
-    advice = "the only result for {} could not be read; check the laboratory's report and the unit"
+    advice = "the latest result for {} could not be read; check the laboratory's report and the unit"
     yield Fault(is_lone[len(signs) :], tests, advice, stops_alerts=False)
 
 
 @compiled
 def _count_odd(cells: Series, rows: Rows, positions: Integers, limits: Floats) -> tuple[Integers, Flags, Flags]:
     """For each variable and hour: how many of the last readings were odd, in a row or lately; whether one of those
-    was rejected; and whether there is nothing but a recent rejection."""
+    was rejected; and whether a rejection has left it with no fresh value."""
     stays = len(rows.starts) - 1
     odd = np.zeros((len(positions), len(rows.hour)), np.int8)
     is_rejected, is_lone = np.zeros(odd.shape, np.bool_), np.zeros(odd.shape, np.bool_)
@@ -104,5 +78,5 @@ def _count_odd(cells: Series, rows: Rows, positions: Integers, limits: Floats) -
                     lately += is_spoilt
                 odd[variable, row] = max(count + since, lately)
                 is_rejected[variable, row] = since + lately > 0
-                is_lone[variable, row] = since > 0 and values == 0 and now - cells.hour[lost[0]] < _LONE_HOURS
+                is_lone[variable, row] = since > 0 and now - sound_at >= _FRESH_HOURS
     return odd, is_rejected, is_lone

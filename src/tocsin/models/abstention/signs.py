@@ -16,6 +16,9 @@ PRESSURES = slice(SYSTOLIC, DIASTOLIC + 1)
 # A window has a slot for each of the last hours, newest first, and then some for the oldest readings before those.
 RECENT, SLOTS = 12, 15
 
+# A loop is up to so many readings long, and shows once so many more have each echoed the one a loop before.
+_LONGEST_LOOP, _ECHOES = 6, 6
+
 # For each sign: where it stops being normal, below and above, and how much further counts as one point.
 STEPS = {
     "heart_rate": (50, 10, 90, 20),
@@ -41,6 +44,7 @@ class Signs(NamedTuple):
     usual_gap: Floats  # Between the last few readings in this stay. NaN if there are too few to tell.
     repeats: Floats  # How many readings in a row have had the latest value,
     unchanged_for: Floats  # and over how many hours.
+    looped_for: Floats  # Over how many hours a few different readings have come round and round.
 
 
 def read_signs(grid: Grid) -> Signs:
@@ -88,3 +92,10 @@ def _read(series: Series, rows: Rows, windows: Floats, facts: Floats) -> None:
             facts[3, row] = (hours[newest] - hours[found[gaps]]) / gaps if gaps >= 2 else np.nan
             facts[4, row] = repeats
             facts[5, row] = hours[newest] - hours[found[repeats - 1]]
+            facts[6, row] = 0
+            for period in range(2, _LONGEST_LOOP + 1):
+                last = period
+                while last < count and values[found[last]] == values[found[last - period]]:
+                    last += 1
+                if last - period >= max(period, _ECHOES) and repeats < period:
+                    facts[6, row] = hours[newest] - hours[found[last - 1]]
