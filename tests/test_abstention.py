@@ -171,13 +171,33 @@ def test_a_spoilt_sample_is_named_until_a_sound_one_comes(change, reason):
     assert all(reason in each for each in scores.filter(HOUR.is_between(37, 60))["reason"])
 
 
-def test_failing_organs_are_not_taken_for_swapped_results():
-    scores = api.score(patient(since=0, **shifted(HR=40, Temp=1.5, BUN=120, Platelets=-232, WBC=45)))
-    assert set(scores.filter(HOUR > 1)["status"]) == {"high"}
+@pytest.mark.parametrize(
+    "rare",
+    [
+        {"BUN": 150, "Platelets": 9},
+        {"WBC": 120, "Platelets": 20},
+        {"WBC": 0, "Platelets": 10},
+        {"HR": 110},
+        {"Resp": 25, "FiO2": 0.6},
+    ],
+    ids=["failing organs", "leukaemia", "aplasia", "paced", "ventilated"],
+)
+def test_a_rare_patient_who_looks_like_damage_still_gets_alerts(model, rare):
+    ill = shifted(HR=28, Temp=1.4, Lactate=2.5)
+    scores = api.score(patient(hours=30, since=0, **ill | rare)).filter(
+        HOUR > 12, pl.col("risk") >= model.policy.threshold
+    )
+    assert set(scores["status"]) == {"high"}
 
 
-def test_results_carried_forward_hour_by_hour_are_not_a_frozen_laboratory():
-    assert doubted(api.score(patient().fill_null(strategy="forward"))) == 0
+def test_one_set_of_observations_a_day_is_too_few_in_intensive_care(model, some):
+    assert doubted(score_shard(on_rounds(some, 24), model, 6).filter(HOUR > 14)) > 0.85
+
+
+@pytest.mark.parametrize(("rounds", "rows"), [(1, 1), (4, 1), (8, 1), (6, 6)])
+def test_values_that_an_export_carries_forward_are_not_a_frozen_feed(rounds, rows):
+    chart = steady_patient(60, rounds, WELL_PANEL).fill_null(strategy="forward").gather_every(rows)
+    assert doubted(api.score(chart)) == 0
 
 
 def test_a_frozen_picture_of_shock_alerts_first_and_then_says_to_look():

@@ -322,7 +322,8 @@ wbc:
   unit: 10*3/uL
   names: [WCC, WBC count, white cells, white count, white blood cells, white blood cell count, leukocytes, leucocytes]
   loinc: [6690-2, 26464-8]
-  possible: [0.01, 600]
+  # In marrow aplasia the count is reported as 0.0.
+  possible: [0, 600]
   normal: [4, 11]
   decimals: 1
   units: {10*9/L: 1, /uL: 0.001}

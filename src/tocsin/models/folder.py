@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import polars as pl
+from pydantic import ValidationError
 
 from tocsin.clinical.bedside import BEDSIDE_SCORES
-from tocsin.errors import InputError
+from tocsin.errors import InputError, describe_faults
 from tocsin.manifests import Manifest, parquet_bytes, read_checked, read_manifest, write_checked
 from tocsin.models.abstention import Check
 from tocsin.models.bedside import bedside_model
@@ -69,4 +70,7 @@ def _load_folder(folder: Path) -> TrainedModel:
         raise InputError(f'{folder}: is a "{manifest.kind[:40]}" model, which this tocsin lacks. Upgrade tocsin.')
     read = partial(read_checked, folder, manifest=manifest)
     model = KINDS[manifest.kind].model.from_files(manifest.facts, pl.read_parquet(read(_SEEN)).to_series(), read)
-    return replace(model, check=Check.model_validate_json(read(_CHECK)) if _CHECK in manifest.files else None)
+    try:
+        return replace(model, check=Check.model_validate_json(read(_CHECK)) if _CHECK in manifest.files else None)
+    except ValidationError as error:
+        raise InputError(f"{folder / _CHECK}: cannot be used ({describe_faults(error)}). Train again.") from error

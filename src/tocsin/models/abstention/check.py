@@ -60,7 +60,7 @@ class Check(BaseModel, frozen=True, allow_inf_nan=False):
             blamed = self._blame(self.forest, *describe(windows, has_age))
             yield Fault(blamed & has_age, SIGNS, _UNLIKE)
             yield Fault(blamed & ~has_age, SIGNS, _UNLIKE_AND_AGELESS)
-        yield from odd_samples(grid, tests, self.spreads)
+        yield from odd_samples(grid, tests, self.spreads, signs.is_monitored)
         yield from of_tests
 
     def _blame(self, forest: Forest, features: Floats, is_enough: Flags) -> Flags:

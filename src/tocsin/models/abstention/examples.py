@@ -141,7 +141,7 @@ def _damaged(windows: Floats, random: Generator) -> Floats:
 
 def _as_charted_elsewhere(windows: Floats, random: Generator) -> Floats:
     """Some on a slower round, some with no mean or no diastolic pressure, and some without other signs."""
-    every = np.where(_each(windows, random) < 0.2, _each(windows, random, 2, 6).astype(int), 1)
+    every = np.where(_each(windows, random) < 0.25, _each(windows, random, 2, 9).astype(int), 1)
     kept = _each(windows, random)
     absent = np.select([kept < 0.15, kept < 0.3], [MEAN, DIASTOLIC], -1) == _SIGN
     absent = absent & (random.random(windows.shape[1:]) < _each(windows, random, 0.5, 2.5))
@@ -155,7 +155,11 @@ def _as_charted_elsewhere(windows: Floats, random: Generator) -> Floats:
         + _each(windows, random, 0, 7) * random.normal(size=worked_out.shape)
     )
     charted[MEAN] = np.select([kept > 0.9, kept > 0.7], [worked_out, apart], windows[MEAN])
-    return np.where(absent | ((_SLOT % every > 0) & (_SLOT < RECENT)), np.nan, charted)
+    # Between rounds an export has nothing, or else the last round's values again.
+    is_carried = _each(windows, random) < 0.35
+    since_round = np.where(_SLOT < RECENT, (_SLOT + _each(windows, random, 0, 8).astype(int) * is_carried) % every, 0)
+    carried = np.take_along_axis(charted, (_SLOT - since_round).clip(0)[None], axis=2)
+    return np.where(absent | ((since_round > 0) & ~is_carried), np.nan, carried)
 
 
 def make_examples(windows: Floats, random: Generator) -> tuple[Floats, Flags, Flags]:

@@ -11,11 +11,11 @@ from tocsin.dictionary import VARIABLES
 from tocsin.models.abstention.faults import Fault
 from tocsin.models.abstention.spreads import SURPRISES, Spread
 
-# In any patient the first of each pair is the larger, or nearly. It is never so many times smaller.
-_ORDERED = (("bun", "creatinine", 2), ("hematocrit", "hemoglobin", 2), ("platelets", "wbc", 5))
+# The first of each pair is the larger. That it is so many times smaller is impossible, or else happens in leukaemia.
+_ORDERED = (("bun", "creatinine", 2, True), ("hematocrit", "hemoglobin", 2, True), ("platelets", "wbc", 5, False))
 
 # In powers of ten: each of two results is odd as it is, plausible in the other's place, and both far likelier so.
-_ODD, _PLAUSIBLE, _LIKELIER, _BEYOND_DOUBT = 1.4, 2.0, 3.3, 4.8
+_ODD, _PLAUSIBLE, _LIKELIER = 1.4, 2.0, 3.3
 _MOST_SURPRISE = SURPRISES.max()
 _HALVES = (slice(len(SURPRISES) // 2, None, -1), slice(len(SURPRISES) // 2, None))
 
@@ -24,20 +24,25 @@ _REDRAWN_HOURS, _REPEATED_TESTS = 6, 6
 _KINDS = len(VARIABLES)
 
 
-def odd_samples(grid: Grid, tests: tuple[str, ...], spreads: Mapping[str, Spread]) -> Iterator[Fault]:
+def odd_samples(
+    grid: Grid, tests: tuple[str, ...], spreads: Mapping[str, Spread], is_monitored: Flags
+) -> Iterator[Fault]:
     known = tuple(name for name in tests if name in spreads)
     knots = np.array([spreads[name] for name in known], np.float64).reshape(-1, len(SURPRISES))
     common = np.array([[np.interp(_ODD, SURPRISES[half], each[half]) for half in _HALVES] for each in knots])
     gain = _weigh_swaps(grid.cells, grid.rows, _positions(known), knots, common.reshape(-1, 2))
+    is_likely = dict(zip(known, gain >= _LIKELIER, strict=True))
     advice = "{} look swapped; check the laboratory's report and the columns"
-    for larger, smaller, times in _ORDERED:
+    for larger, smaller, times, is_impossible in _ORDERED:
         if larger in tests and smaller in tests:
             (one, age), (other, other_age) = (grid.latest(name, LOOKBACK_HOURS) for name in (larger, smaller))
-            yield Fault(np.array([(times * one < other) & (age == other_age)] * 2), (larger, smaller), advice)
-    yield Fault(gain >= _BEYOND_DOUBT, known, advice)
+            is_inverted = (times * one < other) & (age == other_age)
+            is_inverted |= is_likely.get(larger, False) & is_likely.get(smaller, False)
+            yield Fault(np.array([is_inverted] * 2), (larger, smaller), advice, stops_alerts=is_impossible)
     # Failing kidneys beside falling platelets look like this too, and must still raise an alert.
     yield Fault(gain >= _LIKELIER, known, advice, stops_alerts=False)
-    repeated = _find_repeats(grid.cells, grid.rows, _positions(tests))
+    # Where rounds are slow, an export may carry the last results onto the row of each.
+    repeated = _find_repeats(grid.cells, grid.rows, _positions(tests)) & is_monitored
     yield Fault(repeated, tests, "{} exactly as in the last sample; check that the laboratory's feed is not frozen")
 
 

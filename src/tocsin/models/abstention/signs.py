@@ -15,6 +15,7 @@ PRESSURES = slice(SYSTOLIC, DIASTOLIC + 1)
 
 # A window has a slot for each of the last hours, newest first, and then some for the oldest readings before those.
 RECENT, SLOTS = 12, 15
+MONITORED_GAP = 2
 
 # A loop is up to so many readings long, and shows once so many more have each echoed the one a loop before.
 _LONGEST_LOOP, _ECHOES = 6, 6
@@ -42,9 +43,15 @@ class Signs(NamedTuple):
     age: Floats  # Of the latest reading, in hours.
     first_age: Floats
     usual_gap: Floats  # Between the last few readings in this stay. NaN if there are too few to tell.
+    last_gap: Floats  # Between the last two.
     repeats: Floats  # How many readings in a row have had the latest value,
     unchanged_for: Floats  # and over how many hours.
     looped_for: Floats  # Over how many hours a few different readings have come round and round.
+
+    @property
+    def is_monitored(self) -> Flags:
+        """For each hour, whether any sign comes as often as a monitor would give it."""
+        return np.asarray(np.fmin.reduce(self.usual_gap) <= MONITORED_GAP)
 
 
 def read_signs(grid: Grid) -> Signs:
@@ -90,12 +97,13 @@ def _read(series: Series, rows: Rows, windows: Floats, facts: Floats) -> None:
             facts[1, row] = now - hours[newest]
             facts[2, row] = now - hours[found[count - 1]]
             facts[3, row] = (hours[newest] - hours[found[gaps]]) / gaps if gaps >= 2 else np.nan
-            facts[4, row] = repeats
-            facts[5, row] = hours[newest] - hours[found[repeats - 1]]
-            facts[6, row] = 0
+            facts[4, row] = hours[newest] - hours[found[1]] if count > 1 else np.nan
+            facts[5, row] = repeats
+            facts[6, row] = hours[newest] - hours[found[repeats - 1]]
+            facts[7, row] = 0
             for period in range(2, _LONGEST_LOOP + 1):
                 last = period
                 while last < count and values[found[last]] == values[found[last - period]]:
                     last += 1
                 if last - period >= max(period, _ECHOES) and repeats < period:
-                    facts[6, row] = hours[newest] - hours[found[last - 1]]
+                    facts[7, row] = hours[newest] - hours[found[last - 1]]
