@@ -9,17 +9,17 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from tocsin.arrays import Flags, Floats
+from tocsin.arrays import Flags
 from tocsin.clinical.observations import BEDSIDE_EXPIRY_HOURS
 from tocsin.cohort.grid import Grid
 from tocsin.models.abstention.charting import UNOBSERVED, freezes, is_ventilated, silences, unobserved
 from tocsin.models.abstention.faults import Fault, in_words
-from tocsin.models.abstention.patterns import LEVELS, ROW, SHARES, describe
+from tocsin.models.abstention.judges import Judges, parse_judges
+from tocsin.models.abstention.patterns import describe
 from tocsin.models.abstention.readings import odd_readings
 from tocsin.models.abstention.samples import odd_samples
 from tocsin.models.abstention.signs import DIASTOLIC, MEAN, PRESSURES, SIGNS, Signs, is_florid, read_signs
 from tocsin.models.abstention.spreads import TESTS, Spread
-from tocsin.models.forest import Forest, parse_forest
 
 FLORID = "vital signs are gravely abnormal, though the model's risk is low; see the patient now, and consider sepsis"
 IF_TRUE = "; if the values are true the patient is very ill, so see them now"
@@ -27,10 +27,6 @@ TOO_YOUNG = "age: younger than the patients that the model knows; check the date
 
 _UNLIKE = "{}: unlike a real patient's; measure by hand, and check for swapped columns, a wrong unit or a faulty sensor"
 _UNLIKE_AND_AGELESS = "{}: unlike an adult's; enter the age, measure by hand, and check the columns and their units"
-
-# A sign is named if it counts for this much of what the worst one does.
-_BLAMED_SHARE = 0.25
-_SCREENING_TREES, _CLEARED_BELOW = 20, -1.3
 
 
 class Check(BaseModel, frozen=True, allow_inf_nan=False):
@@ -43,8 +39,8 @@ class Check(BaseModel, frozen=True, allow_inf_nan=False):
     damaged_from: float  # The trees' margin.
 
     @cached_property
-    def forest(self) -> Forest | None:
-        return parse_forest(self.trees, ROW) if self.trees else None
+    def judges(self) -> Judges | None:
+        return parse_judges(self.trees) if self.trees else None
 
     def faults(self, grid: Grid, signs: Signs, has_age: Flags) -> Iterator[Fault]:
         """The one that best explains the others comes first."""
@@ -55,32 +51,13 @@ class Check(BaseModel, frozen=True, allow_inf_nan=False):
         in_icu = grid.stays["setting"].eq_missing("icu").to_numpy()[grid.stay_of_row]
         yield from silences(signs, is_read, in_icu)
         yield from freezes(signs, is_read, is_ventilated(grid))
-        if self.forest:
+        if self.judges:
             windows = signs.windows if is_read.all() else np.where(is_read[:, :, None], signs.windows, np.nan)
-            blamed = self._blame(self.forest, *describe(windows, has_age))
+            blamed = self.judges.blame(*describe(windows, has_age), self.damaged_from)
             yield Fault(blamed & has_age, SIGNS, _UNLIKE)
             yield Fault(blamed & ~has_age, SIGNS, _UNLIKE_AND_AGELESS)
         yield from odd_samples(grid, tests, self.spreads, signs.is_monitored)
         yield from of_tests
-
-    def _blame(self, forest: Forest, features: Floats, is_enough: Flags) -> Flags:
-        blamed = np.zeros((len(SIGNS), len(is_enough)), np.bool_)
-        rows = np.flatnonzero(screened_margins(forest, features, is_enough) >= self.damaged_from)
-        if len(rows):
-            chosen = features[:, rows]
-            weights = np.einsum("sf,fh->sh", SHARES, forest.contributions(chosen).clip(0))
-            weights *= ~np.isnan(chosen[LEVELS])
-            blamed[:, rows] = (weights > 0) & (weights >= _BLAMED_SHARE * weights.max(axis=0))
-        return blamed
-
-
-def screened_margins(forest: Forest, features: Floats, is_wanted: Flags) -> Floats:
-    """The first trees clear most windows, and only the rest are worth all of them."""
-    first = forest._replace(starts=forest.starts[: _SCREENING_TREES + 1])
-    rows = np.flatnonzero(is_wanted & (first.margins(features) >= _CLEARED_BELOW))
-    margins = np.full(len(is_wanted), _CLEARED_BELOW)
-    margins[rows] = forest.margins(features.take(rows, axis=1))
-    return margins
 
 
 class Doubts(NamedTuple):

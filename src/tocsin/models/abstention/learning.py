@@ -10,12 +10,12 @@ from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
 from tocsin.cohort.splits import draw
-from tocsin.models.abstention.check import Check, screened_margins
+from tocsin.models.abstention.check import Check
 from tocsin.models.abstention.examples import make_examples
+from tocsin.models.abstention.judges import parse_judges
 from tocsin.models.abstention.patterns import ROW, describe
 from tocsin.models.abstention.signs import SIGNS, read_signs
 from tocsin.models.abstention.spreads import TESTS, learn_spread
-from tocsin.models.forest import parse_forest
 
 _MOST_STAYS, _MOST_WINDOWS, _FEWEST_STAYS = 14_000, 70_000, 100
 _EVERY_HOURS = 6
@@ -93,7 +93,7 @@ def _grow(windows: Floats, hours: pl.DataFrame, seed: int) -> tuple[str | None, 
     features, is_usable = describe(examples, has_age)
     table = lightgbm.Dataset(features.T[is_usable], is_damaged[is_usable], feature_name=list(ROW))
     trees = lightgbm.train(_SETTINGS | {"seed": seed}, table, _ROUNDS).model_to_string()
-    margins = screened_margins(parse_forest(trees, ROW), as_charted, is_enough & is_held_out)[is_enough & is_held_out]
+    margins = parse_judges(trees).margins(as_charted, is_enough & is_held_out)[is_enough & is_held_out]
     trust = min(stays / (stays + _HALF_TRUSTED_STAYS), _AT_ONE_SITE if hours["site"].n_unique() == 1 else 1)
     share = _DOUBTED_SHARE * trust
     return trees, max(float(np.quantile(margins, 1 - share)), _LEAST_MARGIN)
