@@ -3,9 +3,10 @@
 What happens to a value depends on its own row alone, so it is the same in a file and in a live feed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tocsin.cohort.tables import VARIABLE
@@ -36,15 +37,36 @@ def check_values(readings: pl.DataFrame, variable: Variable, unit: str | None) -
     return checked.with_columns(variable=pl.lit(variable.name, VARIABLE))
 
 
+def check_columns(table: pl.DataFrame, variables: Mapping[str, Variable]) -> pl.DataFrame:
+    """The same for a table with a column of numbers for each variable, and no units. Other columns are kept."""
+    filled = [table[name].is_not_null().arg_true() for name in variables]
+    rule = np.repeat(np.arange(len(filled), dtype=np.uint32), [len(rows) for rows in filled])
+    readings = table.drop(variables)[pl.concat(filled, rechunk=True)].with_columns(
+        number=pl.concat((table[name].drop_nulls() for name in variables), rechunk=True),
+        variable=pl.Series([variable.name for variable in variables.values()], dtype=VARIABLE).gather(rule),
+        rule=rule,
+    )
+    return _checked_by_rule(readings, [_rule(variable, None) for variable in variables.values()])
+
+
 def check_mixed_values(readings: pl.DataFrame) -> pl.DataFrame:
     """The same where each row has its own `variable`, and a `unit` as it was written."""
     pairs = readings.select("variable", "unit").unique()
-    rules = pl.DataFrame([_rule_as_written(VARIABLES[name], unit) for name, unit in pairs.rows()], _RULE)
+    rules = [_rule_as_written(VARIABLES[name], unit) for name, unit in pairs.rows()]
     numbered = readings.select(pairs.columns).join(
         pairs.with_row_index("rule"), on=pairs.columns, nulls_equal=True, maintain_order="left"
     )
-    ruled = readings.with_columns(numbered["rule"])
-    return _checked(ruled, lambda name: pl.lit(rules[name]).gather(pl.col("rule"))).drop("rule")
+    return _checked_by_rule(readings.with_columns(numbered["rule"]), rules)
+
+
+def _checked_by_rule(readings: pl.DataFrame, rules: list[dict[str, Any]]) -> pl.DataFrame:
+    """Each reading's `rule` is a position in `rules`."""
+    table = pl.DataFrame(rules, _RULE)
+
+    def looked_up(name: str) -> pl.Expr:
+        return pl.lit(table[name]).gather(pl.col("rule")) if table[name].count() else pl.lit(None, _RULE[name])
+
+    return _checked(readings, looked_up).drop("rule")
 
 
 def _rule_as_written(variable: Variable, written: str | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """An alert's reason from any model that can say how much each variable raised the risk."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -50,20 +51,19 @@ class Findings:
         """For each kind of finding in WEIGHTS: how much it raised the risk, and the number to show for it."""
         names = list(raised_by)
         weights = np.array([np.where(np.isnan(shown[kind]), 0, raised_by[kind] * WEIGHTS[kind]) for kind in names])
-        kinds, weight = weights.argmax(axis=0), weights.max(axis=0)
+        weight = weights.max(axis=0)
         ranked = np.argsort(-weight, axis=0, kind="stable")[:MAX_FINDINGS]
-        numbers = np.choose(kinds, [shown[kind] for kind in names])
-        columns = (ranked, *(np.take_along_axis(table, ranked, 0) for table in (weight, kinds, numbers, trend, age)))
-        reasons = []
-        for findings in zip(*(column.T.tolist() for column in columns), strict=True):
-            least = max(findings[1][0] * _MIN_SHARE, 0)
-            phrases = [
-                _phrase(self.variables[variable], names[kind], number, direction, hours)
-                for variable, heft, kind, number, direction, hours in zip(*findings, strict=True)
-                if heft > least
-            ]
-            reasons.append("; ".join(phrases) or "no single finding stands out")
-        return reasons
+        at = ranked, np.arange(ranked.shape[1])
+        kinds, counts = weights[:, *at].argmax(axis=0), weight[at] > (weight[at][0] * _MIN_SHARE).clip(0)
+        numbers = np.choose(kinds, [shown[kind][at] for kind in names])
+        columns = (column.T[counts.T].tolist() for column in (ranked, kinds, numbers, trend[at], age[at]))
+        phrases = (
+            _phrase(self.variables[variable], names[kind], *rest)
+            for variable, kind, *rest in zip(*columns, strict=True)
+        )
+        return [
+            "; ".join(islice(phrases, count)) or "no single finding stands out" for count in counts.sum(axis=0).tolist()
+        ]
 
 
 def _phrase(variable: Variable, kind: str, number: float, trend: float, age: float) -> str:

@@ -1,6 +1,5 @@
 """The PhysioNet/CinC Challenge 2019: one file for each ICU stay, one row for each hour."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -12,11 +11,11 @@ import polars as pl
 from tocsin.cohort import Cohort, Provenance, Shard
 from tocsin.cohort.hours import FIXED_ORIGIN, MAX_STAY_HOURS, hours_after
 from tocsin.cohort.tables import DROPPED, EVENTS, MAX_AGE, OUTCOMES, STAYS, TOP_CODED_AGE, conform
-from tocsin.cohort.values import check_values
+from tocsin.cohort.values import check_columns
 from tocsin.dictionary import plain, variable_named
 from tocsin.errors import InputError
 from tocsin.sources.export.layout import names_an_id
-from tocsin.sources.psv_files import ARCHIVES, PsvFile, find_psv_files
+from tocsin.sources.psv_files import ARCHIVES, PsvFile, find_psv_files, psv_file
 from tocsin.sources.psv_rows import read_rows
 from tocsin.sources.settings import ReadSettings
 
@@ -27,16 +26,19 @@ _MEASURED = (
 )
 COLUMNS = (*_MEASURED.split("|"), "Age", "Gender", "Unit1", "Unit2", "HospAdmTime", "ICULOS", "SepsisLabel")
 
+_VARIABLES = {column: variable for column in COLUMNS if (variable := variable_named(column))}
+
 _LABEL_LEAD_HOURS = 6
 _FILES_PER_SHARD = 1000
 
+_SITE = re.compile(r"set_?([A-Z])[/\\][^/\\]*$")
 _ORIGIN = pl.lit(FIXED_ORIGIN)
 _HOUR, _LABEL = pl.col("ICULOS"), pl.col("SepsisLabel")
 
 
 def read(path: Path, settings: ReadSettings) -> Cohort | None:
     if path.is_file() and not path.name.lower().endswith(ARCHIVES):
-        files = [PsvFile(str(path))] if _is_challenge_file(path) else []
+        files = [psv_file(str(path))] if _is_challenge_file(path) else []
     else:
         files = find_psv_files(path)
     if not files:
@@ -106,16 +108,12 @@ def _read_shard(files: Sequence[PsvFile]) -> Shard:
 
 
 def _events(rows: pl.DataFrame) -> pl.DataFrame:
-    checked = [
-        check_values(rows.select("admission_id", "time", number=column).drop_nulls("number"), variable, None)
-        for column in COLUMNS
-        if (variable := variable_named(column))
-    ]
-    return conform(pl.concat(checked).with_columns(known_at="time"), EVENTS)
+    checked = check_columns(rows.select("admission_id", "time", *_VARIABLES), _VARIABLES)
+    return conform(checked.with_columns(known_at="time"), EVENTS)
 
 
 def _site(file: PsvFile) -> str | None:
-    found = re.search(r"set_?([A-Z])$", os.path.dirname(file.path))
+    found = _SITE.search(file.path)
     return found[1] if found else None
 
 

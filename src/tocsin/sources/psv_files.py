@@ -21,11 +21,8 @@ MAX_ARCHIVE_BYTES = 2_000_000_000
 
 class PsvFile(NamedTuple):
     path: str
-    unpacked: bytes | None = None
-
-    @property
-    def stem(self) -> str:
-        return os.path.splitext(os.path.basename(self.path))[0]
+    stem: str
+    unpacked: bytes | None
 
     def read(self) -> bytes:
         if self.unpacked is not None:
@@ -35,10 +32,14 @@ class PsvFile(NamedTuple):
             return file.readall()
 
 
+def psv_file(path: str, unpacked: bytes | None = None) -> PsvFile:
+    return PsvFile(path, os.path.splitext(os.path.basename(path))[0], unpacked)
+
+
 def find_psv_files(path: Path) -> list[PsvFile]:
     """The files in order of name. Archives count only where nothing has been unpacked beside them."""
     paths = list(_walk(path)) if path.is_dir() else [str(path)]
-    files = [PsvFile(name) for name in paths if _is_psv(name)]
+    files = [psv_file(name) for name in paths if _is_psv(name)]
     if not files:
         files = [file for name in paths if name.lower().endswith(ARCHIVES) for file in _unpack(name)]
     return sorted(files, key=lambda file: file.stem)
@@ -70,7 +71,7 @@ def _unpack(path: str) -> Iterator[PsvFile]:
             _check_size(path, total, MAX_ARCHIVE_BYTES)
             if _is_psv(name):
                 _check_size(f"{path}/{name}", size, MAX_FILE_BYTES)
-                yield PsvFile(f"{path}/{name}", read())
+                yield psv_file(f"{path}/{name}", read())
     except (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError) as error:
         raise InputError(f"{path}: the archive is damaged or cut off. Download it again.") from error
 

@@ -58,7 +58,7 @@ class BoostedModel(TrainedModel):
             margins, is_florid = at_threshold + (margins - at_threshold).clip(floor, ceiling), floor >= 0
 
         def reasons(rows: Integers) -> list[str]:
-            chosen = features[:, rows]
+            chosen = features.take(rows, axis=1)
             contributions = self.forest.contributions(chosen)
             for name, points in derangement(chosen).items():
                 # Vital signs that make an hour high by themselves are its reason, whatever the trees say.

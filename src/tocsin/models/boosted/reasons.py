@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tocsin.arrays import Floats
+from tocsin.arrays import Floats, offsets
 from tocsin.dictionary import VARIABLES
 from tocsin.models.boosted.features import FEATURES, ROW, SUMMARIES
 from tocsin.models.findings import Findings
@@ -10,12 +10,13 @@ from tocsin.models.findings import Findings
 _FINDINGS = Findings([VARIABLES[name] for name in SUMMARIES])
 
 # Each feature's contribution is shared equally among the variables behind it.
-_SHARES = {
-    aspect: np.array(
-        [[(f.aspect == aspect and name in f.about) / max(len(f.about), 1) for f in FEATURES] for name in SUMMARIES]
-    )
+_BEHIND = [
+    [row for row, feature in enumerate(FEATURES) if feature.aspect == aspect and name in feature.about]
     for aspect in ("level", "charting")
-}
+    for name in SUMMARIES
+]
+_ROWS, _STARTS = np.concatenate(_BEHIND), offsets(np.array([len(rows) for rows in _BEHIND]))[:-1]
+_SHARES = np.array([[1 / len(FEATURES[row].about)] for row in _ROWS], np.float32)
 
 
 def explain(features: Floats, contributions: Floats) -> list[str]:
@@ -29,7 +30,7 @@ def explain(features: Floats, contributions: Floats) -> list[str]:
     value, peak, trough = (_FINDINGS.as_shown(summary(name, "value")) for name in ("value", "max_24h", "min_24h"))
     low, high, is_vital = _FINDINGS.low, _FINDINGS.high, _FINDINGS.is_vital
     trend = _FINDINGS.trend(summary("change_6h", "change"))
-    level, charting = (np.einsum("vf,fn->vn", shares, contributions) for shares in _SHARES.values())
+    level, charting = np.split(np.add.reduceat(contributions[_ROWS] * _SHARES, _STARTS), 2)
 
     # What a variable adds by being abnormal, or by being there at all, as FiO2 does.
     whole = level + np.where(is_vital, 0, charting.clip(0))
