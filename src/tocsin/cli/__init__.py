@@ -1,14 +1,19 @@
-"""The command line. Exit status 0 means done, 1 an audit that did not pass, 2 bad input or usage, and 70 a bug."""
+"""The command line.
 
-import _thread
+Exit status 0 means done, 1 an audit that did not pass, 2 bad input or usage, 70 a bug, and 128 plus a signal's number
+that it was stopped.
+"""
+
+import atexit
+import gc
 import io
 import logging
 import sys
-import threading
 import traceback
 
 from tocsin.cli.commands import app
-from tocsin.errors import InputError, printable
+from tocsin.cli.stopping import stopping_cleanly
+from tocsin.errors import InputError, log, printable
 
 
 class _Printable(logging.Formatter):
@@ -16,23 +21,18 @@ class _Printable(logging.Formatter):
         return printable(record.getMessage())
 
 
-def _keep_interrupts(lost: sys.UnraisableHookArgs) -> None:
-    """Python drops a Ctrl-C that lands in a garbage collector's callback, and JAX spends time in one."""
-    if isinstance(lost.exc_value, KeyboardInterrupt):
-        threading.Timer(0.05, _thread.interrupt_main).start()
-    else:
-        sys.__unraisablehook__(lost)
-
-
 def main() -> None:
+    # Imports make a million objects and next to no garbage. Sweeping them over and over is a tenth of a short job.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that cannot show a group's name must not end the job.
-    sys.unraisablehook = _keep_interrupts
-    log, handler = logging.getLogger("tocsin"), logging.StreamHandler()
+    handler = logging.StreamHandler()
     handler.setFormatter(_Printable())
     log.addHandler(handler)
     try:
-        app(prog_name="tocsin")
+        with stopping_cleanly():
+            app(prog_name="tocsin")
     except InputError as error:
         log.error("Error: %s", error)
         sys.exit(2)
