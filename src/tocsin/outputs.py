@@ -8,49 +8,62 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import polars as pl
 from pydantic import BaseModel
 
-from tocsin.errors import InputError
-
-_TABLE_SUFFIXES = (".csv", ".csv.gz", ".parquet")
-
-# A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA = r"^[=+\-@\t\r]"
+from tocsin.errors import InputError, lack_of_room
 
 
 @contextmanager
-def _workspace(path: Path) -> Iterator[Path]:
-    """A private folder on the same file system as `path`, where a move is atomic."""
+def workspace(path: Path) -> Iterator[Path]:
+    """A private folder on the same file system as `path`, where a move is atomic. It is removed whatever happens."""
+    place = path.resolve()
+    # Folders that do not exist yet are made only when there is something to put in them.
+    nearest = next((parent for parent in place.parents if os.path.exists(parent)), place)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".tocsin-", dir=path.parent) as folder:
-            yield Path(folder)
+        temporary = tempfile.TemporaryDirectory(prefix=".tocsin-", dir=nearest)
     except OSError as error:
-        if error.filename and not Path(error.filename).is_relative_to(path.parent):
-            raise  # Inputs are read while the output is written, and this was one of them.
-        raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from error
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
+    with temporary as folder:
+        try:
+            yield Path(folder)
+        except Exception as error:
+            if cause := _failure_to_write(error, Path(folder)):
+                raise InputError(f"{path}: cannot be written: {cause}.") from error
+            raise
+
+
+def _failure_to_write(error: Exception, folder: Path) -> str | None:
+    """Inputs are read while the output is written, so not every failure is the output's."""
+    if isinstance(error, OSError) and error.filename and Path(error.filename).is_relative_to(folder):
+        return error.strerror
+    return lack_of_room(error)
 
 
 def check_writable(path: Path) -> None:
     """So that long work is not lost to a file that could never have been written."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Give the name of a file to write.")
-    with _workspace(path.resolve()):
-        pass
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is a device or a pipe. Give the name of a file to write.")
+    _try_writing(path)
+
+
+def _try_writing(path: Path) -> None:
+    with workspace(path) as folder:
+        (folder / path.resolve().name).write_bytes(b"\0")
 
 
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
     """Yields where to write the file."""
     check_writable(path)
-    path = path.resolve()
-    with _workspace(path) as workspace:
-        draft = workspace / path.name
+    with workspace(path) as folder:
+        draft, place = folder / path.name, path.resolve()
         yield draft
-        if path.exists():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
+        if place.exists():
+            shutil.copymode(place, draft)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(draft, place)
 
 
 def check_replaceable(path: Path, manifest: str) -> None:
@@ -68,17 +81,18 @@ def check_replaceable(path: Path, manifest: str) -> None:
                 f"{path}: holds {name}, which is not part of a tocsin {Path(manifest).stem}, so the folder is "
                 "left alone. Choose another name, or move that file."
             )
+    _try_writing(path)
 
 
 @contextmanager
 def replacing_folder(path: Path, manifest: str) -> Iterator[Path]:
     """Yields the folder to fill."""
     check_replaceable(path, manifest)
-    path = path.resolve()
-    with _workspace(path) as workspace:
-        draft, earlier = workspace / "draft", workspace / "earlier"
+    with workspace(path) as folder:
+        draft, earlier, path = folder / "draft", folder / "earlier", path.resolve()
         draft.mkdir()
         yield draft
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
             if path.exists():
                 shutil.copymode(path, draft)
@@ -102,21 +116,3 @@ def write_json(content: BaseModel, path: Path) -> None:
 def check_page_name(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: the name must end in .html. --json writes the figures for a program to read.")
-
-
-def check_table_name(path: Path) -> None:
-    if not path.name.lower().endswith(_TABLE_SUFFIXES):
-        raise InputError(f"{path}: the name must end in {', '.join(_TABLE_SUFFIXES)}, which sets the format.")
-
-
-def write_table(frame: pl.DataFrame, path: Path) -> None:
-    """Write CSV or Parquet, as the name says."""
-    check_table_name(path)
-    name = path.name.lower()
-    with replacing_file(path) as draft:
-        if name.endswith(".parquet"):
-            frame.write_parquet(draft)
-            return
-        text = pl.col(pl.String)
-        inert = frame.with_columns(pl.when(text.str.contains(_FORMULA)).then("'" + text).otherwise(text).name.keep())
-        inert.write_csv(draft, compression="gzip" if name.endswith(".gz") else "uncompressed")

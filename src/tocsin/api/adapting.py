@@ -4,17 +4,16 @@ from datetime import date
 from pathlib import Path
 from typing import Unpack
 
-from tocsin.api.arguments import Data, Location, check_apart, read
-from tocsin.api.losses import log, map_reporting_losses
-from tocsin.api.outcomes import by_definition, check_outcome_options, ended_by, from_file
-from tocsin.api.scoring import labelled_if_possible
+from tocsin.api.arguments import Data, Location, check_apart, check_file_output, check_seed, read
+from tocsin.api.losses import reporting_losses
+from tocsin.api.outcomes import by_definition, check_outcome_options, ended_by, from_file, labelled_if_possible
 from tocsin.api.training_data import guarantee_for
 from tocsin.clinical.sepsis.definition import load_definition
-from tocsin.errors import InputError
+from tocsin.errors import InputError, log
 from tocsin.models import Model, TrainedModel, load_model, save_model
 from tocsin.models.adaptation.run import Adaptation, adapt_model
 from tocsin.models.folder import MANIFEST
-from tocsin.outputs import check_replaceable, check_writable, write_json
+from tocsin.outputs import check_replaceable, write_json
 from tocsin.sources import ReadOptions
 
 __all__ = ["Adaptation", "adapt"]
@@ -41,6 +40,7 @@ def adapt(
     Outcomes are found as for `score`, unless `no_labels` is set. Without them only an alert budget can change the
     model. The result's `model`, which is also written to `output`, is the original when nothing is better.
     """
+    check_seed(seed)
     check_outcome_options(definition, labels, None)
     if no_labels and (definition is not None or labels is not None):
         raise InputError("--no-labels cannot go with --definition or --labels.")
@@ -64,7 +64,8 @@ def adapt(
         raise InputError("--sensitivity needs outcomes. Give --labels or --definition, or an alert budget instead.")
     if labelled and not guarantee and (guarantee := parent.facts.guarantee):
         log.warning("The model's guarantee is set afresh for this site: it %s.", guarantee)
-    map_reporting_losses(site, lambda _: None, "Reading")
+    with reporting_losses(site) as counted:
+        list(counted.map(lambda _: None, "Reading"))
 
     result = adapt_model(
         parent, site, labelled, guarantee, seed, settings.model_dump(mode="json") if settings else None
@@ -78,10 +79,8 @@ def adapt(
 
 def _check_outputs(output: Location | None, json: Location | None, inputs: list[Data]) -> None:
     check_apart(output, inputs)
-    check_apart(json, inputs)
+    check_file_output(json, inputs)
     if output is not None:
         check_replaceable(Path(output), MANIFEST)
-    if json is not None:
-        if output is not None and Path(json).resolve().is_relative_to(Path(output).resolve()):
+        if json is not None and Path(json).resolve().is_relative_to(Path(output).resolve()):
             raise InputError(f"{json}: is in the model's folder, which holds only the model. Write it somewhere else.")
-        check_writable(Path(json))

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Unpack, get_args
 
-from tocsin.api.arguments import Data, Location, check_apart, check_choice
+from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_seed
 from tocsin.api.score_input import score_options, unpack_service
 from tocsin.audit.card import CARD, Card
 from tocsin.audit.cases import Unit
@@ -49,6 +49,7 @@ def audit(
 
     With only `cohort`, or a table of outcomes that has no risk, the card says what the ceilings would ask of a model.
     """
+    check_seed(seed)
     today = date.today()
     terms = read_specification(spec, today)
     check_choice("--unit", unit, get_args(Unit))

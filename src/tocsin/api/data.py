@@ -7,16 +7,17 @@ from typing import Literal, Unpack
 
 import polars as pl
 
-from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read
-from tocsin.api.losses import log, map_reporting_losses
+from tocsin.api.arguments import Data, Location, check_apart, check_choice, read
+from tocsin.api.losses import reporting_losses
+from tocsin.api.tables import Returning, check_table_output, deliver_table
 from tocsin.clinical.hourly import hourly_table
 from tocsin.clinical.sofa import RULE_SETS, sofa_in_hindsight
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.account import Account, take_account
-from tocsin.cohort.storage import open_cohort, save_cohort
+from tocsin.cohort.storage import MANIFEST, open_cohort, save_cohort
 from tocsin.cohort.versions import events_by_stay
-from tocsin.errors import InputError
-from tocsin.outputs import replacing_file, write_table
+from tocsin.errors import InputError, log
+from tocsin.outputs import check_replaceable, write_text
 from tocsin.sources import ReadOptions
 from tocsin.sources.service_database import is_database, scores_in
 
@@ -39,8 +40,7 @@ def inspect(data: Data, *, write_map: Location | None = None, **reading: Unpack[
 
     account = take_account(read(data, reading))
     if write_map is not None and (starter := starter_map(account.changes)):
-        with replacing_file(Path(write_map)) as draft:
-            draft.write_text(starter, encoding="utf-8")
+        write_text(starter, Path(write_map))
         log.warning("Some names were not recognised. Wrote %s: fill it in, and give it as --map.", write_map)
     return account
 
@@ -48,10 +48,10 @@ def inspect(data: Data, *, write_map: Location | None = None, **reading: Unpack[
 def import_cohort(data: Data, output: Location, **reading: Unpack[ReadOptions]) -> Cohort:
     """Save a source as a cohort folder, so that it is parsed once. The result can stand for `data` anywhere."""
     check_apart(output, data)
-    save_cohort(read(data, reading), Path(output))
-    cohort = open_cohort(Path(output))
-    map_reporting_losses(cohort, lambda shard: None, "Checking")
-    return cohort
+    check_replaceable(Path(output), MANIFEST)
+    with reporting_losses(read(data, reading)) as counted:
+        save_cohort(counted, Path(output))
+    return open_cohort(Path(output))
 
 
 def export(
@@ -60,12 +60,13 @@ def export(
     output: Location | None = None,
     *,
     sofa_rules: Literal["tocsin", "mimic-code"] = "tocsin",
+    returning: Returning = None,
     **reading: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """The clean events, the hourly table with bedside scores, or SOFA as labels see it.
 
     "meds" writes a MEDS data set to the folder `output`, and returns its code metadata. "scores" is for the
-    service's database, and gives the scores that it recorded.
+    service's database, and gives the scores that it recorded. `returning` is as for `score`.
     """
     check_choice("--sofa-rules", sofa_rules, RULE_SETS)
     sofa = partial(sofa_in_hindsight, rules=RULE_SETS[sofa_rules], hours_before=0, hours_after=0)
@@ -74,27 +75,26 @@ def export(
     if sofa_rules != "tocsin" and as_ != "sofa":
         raise InputError("--sofa-rules applies only to --as sofa.")
     if as_ == "meds":
-        return _export_meds(data, output, reading)
+        codes = _export_meds(data, output, reading)
+        return codes if returning is None else codes.select(returning)
     check_table_output(output, data)
     if as_ == "scores" and not is_database(data):
         raise InputError("--as scores is for the service's database. For other data, use tocsin score.")
     cohort = read(data, reading)
     if as_ == "scores":
-        table = scores_in(data, cohort)
-    else:
-        table = cohort.with_zone(pl.concat(map_reporting_losses(cohort, tables[as_], "Exporting")))
-    if output is not None:
-        write_table(table, Path(output))
-    return table
+        return deliver_table([scores_in(data, cohort)], lambda rows: rows, output, returning)
+    with reporting_losses(cohort) as counted:
+        return deliver_table(counted.map(tables[as_], "Exporting"), cohort.with_zone, output, returning)
 
 
 def _export_meds(data: Data, output: Location | None, reading: ReadOptions) -> pl.DataFrame:
     if output is None:
         raise InputError("MEDS is a folder, so it needs an output to write to.")
-    from tocsin.sources.meds.export import write_meds
+    from tocsin.sources.meds import export as meds
 
     check_apart(output, data)
-    write_meds(read(data, reading), Path(output))
+    check_replaceable(Path(output), meds.MANIFEST)
+    meds.write_meds(read(data, reading), Path(output))
     return pl.read_parquet(Path(output, "metadata", "codes.parquet"), glob=False)
 
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from tocsin.api.arguments import read
+from tocsin.api.arguments import check_seed, read
 from tocsin.api.auditing import audit
 from tocsin.api.demonstration import write_specification
 from tocsin.api.scoring import score
@@ -57,6 +57,7 @@ def serve_demo(*, port: int = 8000, seed: int = 0, seconds_an_hour: float = SECO
     if not seconds_an_hour > 0:
         raise InputError(f"seconds_an_hour must be above 0, not {seconds_an_hour}.")
     opening = wall_time().replace(minute=0, second=0, microsecond=0)
+    check_seed(seed)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="tocsin-demo-")))
         running = stack.enter_context(serve(db=folder / "ward.db", port=port, replay=True))

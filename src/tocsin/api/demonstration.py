@@ -1,18 +1,21 @@
 """The whole job on a simulated hospital, through the same functions as for a real one."""
 
+import os
+import shutil
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
 
-from tocsin.api.arguments import Location
+from tocsin.api.arguments import Location, check_seed
 from tocsin.api.auditing import audit
 from tocsin.api.scoring import score
+from tocsin.api.tables import write_table
 from tocsin.api.validation import evaluate
-from tocsin.audit.card import Card
+from tocsin.audit.card import CARD, Card
 from tocsin.evaluation.result import Evaluation
-from tocsin.outputs import write_table, write_text
+from tocsin.outputs import check_replaceable, check_writable, replacing_folder, workspace, write_text
 from tocsin.simulation import simulate_export
 
 _SPECIFICATION = Path(__file__).with_name("demo-specification.yaml")
@@ -29,14 +32,28 @@ class Demo:
 
 def demo(output: Location = "tocsin-demo", *, seed: int = 0) -> Demo:
     """Write a simulated export into a folder, score it with the bundled model, and validate and audit the scores."""
-    export, scores, figures, specification, report, card = (Path(output, f"simulated-{name}") for name in _FILES)
+    check_seed(seed)
+    *files, card = places = [Path(output, f"simulated-{name}") for name in _FILES]
+    for file in files:
+        check_writable(file)
+    check_replaceable(card, CARD)
+    # All are made before any is moved into place, so that a failure leaves no mixture of two demos.
+    with workspace(card) as drafts:
+        made = _make(*(drafts / place.name for place in places), seed=seed)
+        with replacing_folder(card, CARD) as folder:
+            shutil.copytree(drafts / card.name, folder, copy_function=os.replace, dirs_exist_ok=True)
+        for file in files:
+            os.replace(drafts / file.name, file)
+    return Demo([*files, card / "card.html"], *made)
+
+
+def _make(*places: Path, seed: int) -> tuple[pl.DataFrame, Evaluation, Card]:
+    export, scores, figures, specification, report, card = places
     write_table(simulate_export(seed=seed), export)
     table = score(export, scores)
     evaluation = evaluate(scores, report, json=figures)
-
     write_specification(specification)
-    audited = audit(scores, card, spec=specification, model="boosted")
-    return Demo([export, scores, figures, specification, report, card / "card.html"], table, evaluation, audited)
+    return table, evaluation, audit(scores, card, spec=specification, model="boosted")
 
 
 def write_specification(path: Path) -> None:

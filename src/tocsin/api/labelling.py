@@ -5,8 +5,9 @@ from typing import Unpack
 
 import polars as pl
 
-from tocsin.api.arguments import Data, Location, check_table_output, read
+from tocsin.api.arguments import Data, Location, check_seed, read
 from tocsin.api.losses import reporting_losses
+from tocsin.api.tables import check_table_output, write_table
 from tocsin.clinical.sepsis.definition import DEFAULT_DEFINITION, load_definition
 from tocsin.clinical.sepsis.labelling import label_cohort
 from tocsin.clinical.sepsis.review import Agreement, agreement, review_sheet
@@ -14,7 +15,6 @@ from tocsin.clinical.sepsis.suspicion import antibiotics
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.hours import STAY_ENDS
 from tocsin.errors import InputError
-from tocsin.outputs import write_table
 from tocsin.sources import ReadOptions, ReadSettings
 
 
@@ -31,6 +31,7 @@ def label(
 
     `definition` is a name or a YAML file. The default is sepsis3.
     """
+    check_seed(seed)
     check_table_output(output, data)
     settings = load_definition(definition or DEFAULT_DEFINITION)
     if review is not None and review < 1:

@@ -1,35 +1,23 @@
 """Nothing is left out in silence: work on a source logs what did not reach it."""
 
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import polars as pl
 
-from tocsin.cohort import Cohort, Shard
+from tocsin.cohort import Cohort
 from tocsin.cohort.account import shard_changes, total_changes
+from tocsin.errors import log
 
 _MAX_NAMED = 5
-
-log = logging.getLogger("tocsin")
 
 
 @contextmanager
 def reporting_losses(cohort: Cohort) -> Iterator[Cohort]:
     """Yields the cohort for one pass, and counts as its shards go by."""
     changes: list[pl.DataFrame] = []
-
-    def count(shard: Shard) -> Shard:
-        changes.append(shard_changes(shard))
-        return shard
-
-    yield cohort.then(count)
+    yield cohort.watched(shard_changes, changes.append)
     _report(total_changes(changes))
-
-
-def map_reporting_losses[Result](cohort: Cohort, stage: Callable[[Shard], Result], description: str) -> list[Result]:
-    with reporting_losses(cohort) as counted:
-        return list(counted.map(stage, description))
 
 
 def _report(changes: pl.DataFrame) -> None:

@@ -1,24 +1,26 @@
 """Where a cohort's outcomes come from: a file of labels, a definition, or the source itself."""
 
-import logging
+import contextlib
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from tocsin.api.arguments import Data
-from tocsin.clinical.sepsis.definition import Definition
+from tocsin.clinical.sepsis.definition import DEFAULT_DEFINITION, Definition, definition_from, load_definition
 from tocsin.clinical.sepsis.label_file import read_labels
-from tocsin.clinical.sepsis.labelling import label_cohort, with_labels
+from tocsin.clinical.sepsis.labelling import CannotLabel, label_cohort, with_labels
 from tocsin.cohort import Cohort
 from tocsin.cohort.history import as_of
-from tocsin.errors import InputError
+from tocsin.errors import InputError, log
 from tocsin.sources import ReadOptions, ReadSettings
 
-MAX_HORIZON_HOURS = 72
+if TYPE_CHECKING:
+    from tocsin.models import Model
 
-log = logging.getLogger("tocsin")
+MAX_HORIZON_HOURS = 72
 
 
 def check_outcome_options(definition: object, labels: Data | None, horizon: int | None) -> None:
@@ -30,6 +32,21 @@ def check_outcome_options(definition: object, labels: Data | None, horizon: int 
 
 def by_definition(cohort: Cohort, definition: Definition) -> Cohort:
     return with_labels(cohort, label_cohort(cohort, definition), definition.name)
+
+
+def labelled_if_possible(cohort: Cohort, model: Model) -> tuple[Cohort, Definition | None]:
+    """By the definition that the model was trained with, if tocsin made its labels."""
+    settings = (
+        definition_from(model.definition, model.model_id) if model.definition else load_definition(DEFAULT_DEFINITION)
+    )
+    # Most exports plainly cannot be labelled, and trying would take as long as scoring.
+    if any(need.split()[-1] in cohort.provenance.missing for need in settings.needs):
+        return cohort, None
+    with contextlib.suppress(CannotLabel):
+        cohort = by_definition(cohort, settings)
+        log.warning("Outcomes are by %s. --definition or --labels chooses others.", settings.name)
+        return cohort, settings
+    return cohort, None
 
 
 def from_file(cohorts: list[Cohort], source: Data, reading: ReadOptions) -> list[Cohort]:

@@ -10,7 +10,6 @@ from typing import Unpack
 
 from tocsin.api.arguments import Data, Location, read
 from tocsin.api.losses import reporting_losses
-from tocsin.cohort import Shard
 from tocsin.errors import InputError
 from tocsin.service.replay.admissions import Beds
 from tocsin.service.replay.delivery import Delivery
@@ -53,17 +52,12 @@ def replay(
     if stays is not None and stays < 1:
         raise InputError(f"--stays must be at least 1, not {stays}.")
     delivery = Delivery(to, token or os.environ.get("TOCSIN_TOKEN"), Path(ca_file) if ca_file else None)
-    heights = []
-
-    def count(shard: Shard) -> Shard:
-        heights.append(shard.stays.height)
-        return shard
-
+    heights: list[int] = []
     with closing(delivery.sender):
         cohort = read(data, reading)
         cohort = first_patients(cohort, stays) if stays else cohort
         began = time.monotonic()
-        with reporting_losses(cohort.then(count)) as counted:
+        with reporting_losses(cohort.watched(lambda shard: shard.stays.height, heights.append)) as counted:
             stream = messages(counted, delivery.sender.form, beds, speed)
             answers = Counter(map(delivery.deliver, paced(stream, speed) if speed else stream))
     refusals = {cause: times for cause, times in answers.most_common() if cause is not None}

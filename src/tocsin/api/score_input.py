@@ -28,6 +28,7 @@ def score_options(
     settings, roles = ReadSettings(**reading), _as_roles(columns or {})
     if cohort is None:
         for_cohort = {"--definition": definition, "--map": settings.map, "--lab-delay": settings.lab_delay}
+        for_cohort["--cluster"] = settings.cluster
         if given := [option for option, value in for_cohort.items() if value is not None]:
             raise InputError(f"{given[0]} is for reading --cohort, which is not given.")
     return ScoreOptions(

@@ -4,14 +4,15 @@ from datetime import date
 from pathlib import Path
 from typing import Unpack
 
-from tocsin.api.arguments import Data, Location, check_apart, check_choice, check_table_output, read, read_several
+from tocsin.api.arguments import Data, Location, check_choice, check_file_output, check_seed, read, read_several
 from tocsin.api.outcomes import by_definition, ended_by
+from tocsin.api.tables import check_table_output, write_table
 from tocsin.api.training_data import Outcomes, recipe_for, training_data
 from tocsin.clinical.sepsis.definition import DEFAULT_DEFINITION, DEFINITIONS, load_definition
 from tocsin.clinical.sepsis.labelling import CannotLabel
 from tocsin.cohort import Cohort
 from tocsin.errors import InputError
-from tocsin.outputs import check_page_name, check_writable, write_json, write_table, write_text
+from tocsin.outputs import check_page_name, write_json, write_text
 from tocsin.sources import ReadOptions
 from tocsin.studies.compare import compare_models
 from tocsin.studies.composer.study import study_composer
@@ -66,6 +67,7 @@ def study(
     the table of pairs.
     """
     check_choice("The study", name, _OPTIONS)
+    check_seed(seed)
     given = {
         "--json": json,
         "--labels": labels,
@@ -114,9 +116,7 @@ def _check_outputs(name: str, output: Location | None, json: Location | None, in
     elif output is not None:
         check_page_name(Path(output))
     for path in (output, json):
-        check_apart(path, inputs)
-        if path is not None:
-            check_writable(Path(path))
+        check_file_output(path, inputs)
 
 
 def _written(result: Study, output: Location | None, json: Location | None) -> Study:

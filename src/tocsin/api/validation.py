@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from tocsin.api.arguments import Data, Location, check_apart
+from tocsin.api.arguments import Data, Location, check_file_output, check_seed
 from tocsin.api.score_input import score_options, unpack_service
 from tocsin.errors import InputError
 from tocsin.evaluation.result import Evaluation
@@ -40,13 +40,14 @@ def evaluate(
     of the same stays: a table, a list, or a dictionary by name. `cohort` is the data that was scored. `columns` says
     which column has a role, as in {"risk": "SEPSIS_SCORE"}.
     """
+    check_seed(seed)
     others = _named(against)
     if not 1 <= beds <= MAX_BEDS:
         raise InputError(f"--beds must be 1 to {MAX_BEDS:,}, not {beds}.")
     if output is not None:
         check_page_name(Path(output))
     for path in (output, json):
-        check_apart(path, [scores, *others.values(), labels, cohort, reading.get("map")])
+        check_file_output(path, [scores, *others.values(), labels, cohort, reading.get("map")])
     table, cohort = unpack_service(scores, cohort)
     options = score_options(labels=labels, cohort=cohort, definition=definition, columns=columns, reading=reading)
     detail: Detail = "none" if output is None else "with ids" if show_ids else "anonymous"

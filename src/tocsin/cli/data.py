@@ -65,7 +65,7 @@ def export(
     from tocsin import api
     from tocsin.reports.terminal import say
 
-    api.export(data, as_, output, sofa_rules=sofa_rules, **reading)
+    api.export(data, as_, output, sofa_rules=sofa_rules, returning=[], **reading)
     say(f"Wrote {output}.")
 
 

@@ -44,6 +44,9 @@ LabDelay = Annotated[
     ),
 ]
 Map = Annotated[Path | None, Option("--map", help="A YAML file that names what the dictionary does not know.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler, as in tcp://HOST:8786.")
+]
 Definition = Annotated[
     str | None,
     Option(

@@ -3,9 +3,9 @@
 import inspect
 from collections.abc import Callable
 
-from tocsin.cli.options import DateOrder, LabDelay, Map, Timezone
+from tocsin.cli.options import Cluster, DateOrder, LabDelay, Map, Timezone
 
-_OPTIONS = {"map": Map, "timezone": Timezone, "date_order": DateOrder, "lab_delay": LabDelay}
+_OPTIONS = {"map": Map, "timezone": Timezone, "date_order": DateOrder, "lab_delay": LabDelay, "cluster": Cluster}
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -106,7 +106,6 @@ def score(
     from tocsin.reports import scores
     from tocsin.reports.terminal import say
 
-    table = api.score(
-        data, output, model=model, definition=definition, labels=labels, horizon=horizon, until=until, **reading
-    )
-    say(scores.describe_scores(table), f"Wrote {output}.")
+    outcomes: dict[str, Any] = {"definition": definition, "labels": labels, "horizon": horizon, "until": until}
+    totals = api.score(data, output, model=model, returning=scores.SCORE_TOTALS, **outcomes, **reading)
+    say(scores.describe_scores(totals), f"Wrote {output}.")

@@ -35,7 +35,17 @@ def save_cohort(cohort: Cohort, folder: Path) -> None:
 
 def open_cohort(folder: Path) -> Cohort:
     manifest = read_manifest(folder / MANIFEST, _CohortManifest, FORMAT_VERSION)
-    return Cohort(manifest.provenance, [partial(_load, folder, manifest, n) for n in range(manifest.shards)])
+    # The cohort may be used after a change of directory, or by a cluster's workers.
+    folder = folder.absolute()
+    loaders = [partial(_load, folder, _entries(manifest, n), n) for n in range(manifest.shards)]
+    return Cohort(manifest.provenance, loaders)
+
+
+def _entries(manifest: Manifest, shard: int) -> Manifest:
+    """Only one shard's, since its loader may be sent to a worker."""
+    names = (_name(table, shard) for table in SCHEMAS)
+    files = {name: manifest.files[name] for name in names if name in manifest.files}
+    return Manifest(format_version=manifest.format_version, files=files)
 
 
 def _name(table: str, shard: int) -> str:
@@ -46,7 +56,7 @@ def _serialise(shard: Shard) -> dict[str, bytes]:
     return {table: parquet_bytes(getattr(shard, table)) for table in SCHEMAS}
 
 
-def _load(folder: Path, manifest: _CohortManifest, shard: int) -> Shard:
+def _load(folder: Path, manifest: Manifest, shard: int) -> Shard:
     # Conforming goes by names, so a cohort still opens after the dictionary or a table has grown.
     return Shard(
         **{

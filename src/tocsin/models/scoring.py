@@ -1,5 +1,6 @@
 """From a cohort to its score table."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import polars as pl
@@ -17,7 +18,11 @@ _OUTCOME = ["label", "onset_hour", "onset_known"]
 
 
 def score_cohort(cohort: Cohort, model: Model, horizon: int) -> pl.DataFrame:
-    return score_table(cohort, list(cohort.map(partial(score_shard, model=model, horizon=horizon), "Scoring")))
+    return score_table(cohort, score_shards(cohort, model, horizon))
+
+
+def score_shards(cohort: Cohort, model: Model, horizon: int) -> Iterator[pl.DataFrame]:
+    return cohort.map(partial(score_shard, model=model, horizon=horizon), "Scoring")
 
 
 def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
@@ -47,13 +52,17 @@ def score_shard(shard: Shard, model: Model, horizon: int) -> pl.DataFrame:
     )
 
 
-def score_table(cohort: Cohort, parts: list[pl.DataFrame]) -> pl.DataFrame:
-    """The shards' rows together, without the columns for which the source has nothing."""
-    table = pl.concat(parts)
+def score_table(cohort: Cohort, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return finish_scores(cohort, pl.concat(parts).lazy()).collect()
+
+
+def finish_scores(cohort: Cohort, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """All the shards' rows, without the columns for which the source has nothing."""
     optional = ("suppressed", "admitted_at", "present_on_admission", *EPISODE, "setting", *GROUPS)
-    empty = [column for column in optional if not table[column].count()]
-    if not table["label"].count():
+    filled = rows.select(pl.col("label", *optional).count()).collect(engine="streaming").row(0, named=True)
+    empty = [column for column in optional if not filled[column]]
+    if not filled["label"]:
         empty += _OUTCOME
     if cohort.provenance.clock == "offsets":
         empty += ["time", "admitted_at"]
-    return cohort.with_zone(table.drop(set(empty)))
+    return cohort.with_zone(rows.drop(set(empty)))

@@ -10,14 +10,15 @@ from tocsin.evaluation.workload import USUAL_BEDS
 from tocsin.reports.card.conclusions import conclusions as card_conclusions
 from tocsin.reports.evaluation import NOT_A_DEVICE
 from tocsin.reports.pages.plain import show_section
-from tocsin.reports.scores import describe_scores
+from tocsin.reports.scores import SCORE_TOTALS, describe_scores
 from tocsin.reports.terminal import say, show_table
 from tocsin.reports.validation.conclusions import conclusions
 
 
 def show_demo(scores: pl.DataFrame, evaluation: Evaluation, card: Card, files: list[Path]) -> None:
     """The last two files are the report and the card."""
-    say("The patients are simulated, so the figures below say nothing about real accuracy.", describe_scores(scores))
+    say("The patients are simulated, so the figures below say nothing about real accuracy.")
+    say(describe_scores(scores.select(SCORE_TOTALS)))
     _show_first_alerts(scores)
     if evaluation.details:
         say(

@@ -4,6 +4,15 @@ import polars as pl
 
 from tocsin.models import TrainedModel
 
+# Of a score table, which may be too long to hold.
+SCORE_TOTALS = (
+    pl.len().alias("hours"),
+    pl.col("stay_id").n_unique().alias("stays"),
+    pl.col("model_id").first(),
+    pl.col("alert").sum().alias("alerts"),
+    (pl.col("status") == "indeterminate").sum().alias("indeterminate"),
+)
+
 
 def describe_model(model: TrainedModel) -> str:
     facts = model.facts
@@ -20,9 +29,9 @@ def describe_threshold(model: TrainedModel) -> str:
     return f"It alerts from a risk of {facts.threshold:.2%}, {facts.threshold_rule}.{settings}{caution}"
 
 
-def describe_scores(scores: pl.DataFrame) -> str:
-    indeterminate = (scores["status"] == "indeterminate").sum()
+def describe_scores(totals: pl.DataFrame) -> str:
+    """From the `SCORE_TOTALS`."""
     return (
-        f"Scored {scores.height:,} hours of {scores['stay_id'].n_unique():,} stays with {scores['model_id'][0]}: "
-        f"{scores['alert'].sum():,} alerts, {indeterminate:,} indeterminate hours."
-    )
+        "Scored {hours:,} hours of {stays:,} stays with {model_id}: {alerts:,} alerts, "
+        "{indeterminate:,} indeterminate hours."
+    ).format_map(totals.row(0, named=True))

@@ -1,11 +1,9 @@
 """Logging a failure without the patient data that its message may quote."""
 
-import logging
 import traceback
 
+from tocsin.errors import log
 from tocsin.store.database import UNAVAILABLE
-
-log = logging.getLogger("tocsin")
 
 
 def log_failure(doing: str, error: BaseException) -> None:

@@ -1,13 +1,11 @@
-"""The text of a CSV file, turned into rows."""
+"""The text of a CSV file, turned into rows a batch at a time."""
 
 import csv
-import gzip
 import io
 import re
-import tempfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -15,96 +13,106 @@ import polars as pl
 
 from tocsin.errors import InputError
 
-MAX_TEXT_BYTES = 2_000_000_000
-
 SEPARATORS = ",;\t|"
 
-_CHUNK_CHARACTERS = 500_000
-_BATCH_ROWS = 250_000
-_BLANK_ROW = re.compile(r"\n[ \t,;|]+(?=\n|\Z)")
+BATCH_CHARACTERS = 24_000_000
+MAX_ROW_CHARACTERS = 2_000_000
+
+_BLANK = " \t\n" + SEPARATORS
 # What SQL Server, PostgreSQL and Oracle print under a query's result.
 _FOOTER = re.compile(r"\n(\(\d+ (rows?|row\(s\))( affected)?\)|\d+ rows? selected\.)\s*(Completion time: \S+\s*)?\Z")
+_FOOTER_CHARACTERS = 200
+# Python's own lists take many times the memory of a frame.
+_LISTED_CELLS = 500_000
 
-
-@contextmanager
-def open_text(path: Path, is_gzip: bool) -> Iterator[TextIO]:
-    with gzip.open(path) if is_gzip else path.open("rb") as file:
-        try:
-            encoding = _encoding(file.read(MAX_TEXT_BYTES + 1), path)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{path}: the compressed file is damaged or cut off.") from error
-        file.seek(0)
-        yield io.TextIOWrapper(file, encoding, errors="replace")
-
-
-def _encoding(content: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(content) > MAX_TEXT_BYTES:
-        raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES / 1e9:g} GB of text. Save it as Parquet.")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or (text.encoding != "utf_16" and b"\0" in content):
-        raise InputError(f"{path}: this is not a text table, a workbook or a Parquet file.")
-    return "utf_8_sig" if text.encoding == "utf_8" else text.encoding
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
+    cells = next(csv.reader([line[:MAX_ROW_CHARACTERS]], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 
-def read_rows(text: TextIO, separator: str, names: list[str], path: Path, lines_above: int) -> pl.DataFrame:
-    """The rest of the text. Columns are categorical, since most cells repeat."""
-    import duckdb
+def read_batches(text: TextIO, separator: str, names: list[str], path: Path, above: int) -> Iterator[pl.DataFrame]:
+    """The rest of the text, which has `above` lines before it. Empty cells are null, and blank rows are left out."""
+    for chunk in _chunks(text, path):
+        if (rows := _regular_rows(chunk, separator, names)) is not None:
+            above += chunk.count("\n")
+        else:
+            rows, above = _checked_rows(chunk, text, separator, names, path, above)
+        yield _without_blanks(rows)
 
-    with tempfile.TemporaryDirectory(prefix="tocsin-") as folder, duckdb.connect() as database:
-        # DuckDB, unlike Polars, refuses a row that has too few fields. It reads only UTF-8 files.
-        copy = Path(folder, "rows.csv")
-        last_line = _copy_rows(text, copy)
-        parts = [pl.DataFrame(schema=dict.fromkeys(names, pl.Categorical))]
+
+def _chunks(text: TextIO, path: Path) -> Iterator[str]:
+    while chunk := text.read(BATCH_CHARACTERS):
+        # A footer of several lines stays in one piece.
+        chunk += text.read(_FOOTER_CHARACTERS) if "\n(" in chunk[-_FOOTER_CHARACTERS:] else ""
+        if len(rest := text.readline(MAX_ROW_CHARACTERS)) == MAX_ROW_CHARACTERS:
+            raise InputError(f"{path}: a row is over the limit of {MAX_ROW_CHARACTERS:,} characters.")
+        end = _FOOTER.sub("\n", f"\n{chunk[-_FOOTER_CHARACTERS:]}{rest}")[1:]
+        yield f"{chunk[:-_FOOTER_CHARACTERS]}{end.rstrip('\n')}\n"
+
+
+def _regular_rows(chunk: str, separator: str, names: list[str]) -> pl.DataFrame | None:
+    """None unless all is in order. Polars is quick, but fills a short row with nulls, and guesses at stray quotes."""
+    has_quotes = '"' in chunk
+    quotes_enclose_cells = f'^(("([^"]|"")*"|[^"{separator}\n]*)[{separator}\n])*$'
+    if has_quotes and not pl.Series([chunk]).str.contains(quotes_enclose_cells).item():
+        return None
+    # Under a header, the first cell cannot be taken for the mark of a compressed file.
+    header = separator.join(f"c{position}" for position in range(len(names)))
+    try:
+        rows = pl.read_csv(f"{header}\n{chunk}".encode(), separator=separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        return None
+    in_cells = rows.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0) if has_quotes else ()
+    if chunk.count(separator) - sum(in_cells) != rows.height * (len(names) - 1):
+        return None
+    return rows.rename(dict(zip(rows.columns, names, strict=True))).select(
+        pl.all().replace("", None) if has_quotes else pl.all()
+    )
+
+
+def _checked_rows(
+    chunk: str, text: TextIO, separator: str, names: list[str], path: Path, above: int
+) -> tuple[pl.DataFrame, int]:
+    """The rows, and the number of their last line. A quoted cell may run on into the rest of the text."""
+    lines = chain(io.StringIO(chunk), iter(partial(text.readline, MAX_ROW_CHARACTERS), ""))
+    tidied = map(partial(re.compile(f'" +(?=[{separator}\n])').sub, '"'), lines) if '" ' in chunk else lines
+    reader = csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
+    as_frame = partial(pl.DataFrame, schema=dict.fromkeys(names, pl.String), orient="row")
+    frames, rows, last = [], [], chunk.count("\n")
+    # Messages never quote the row, which holds patient data.
+    while reader.line_num < last:
+        line = above + reader.line_num + 1
         try:
-            database.execute("SET enable_progress_bar = false")
-            rows = database.read_csv(
-                str(copy),
-                auto_detect=False,
-                header=False,
-                sep=separator,
-                quotechar='"',
-                escapechar='"',
-                # With the usual empty null, DuckDB lets a row run over by blank fields, and its values shift.
-                na_values="\x1f",
-                columns={f"c{position}": "VARCHAR" for position in range(len(names))},
-            )
-            for batch in rows.to_arrow_reader(_BATCH_ROWS):
-                cells = pl.DataFrame(batch).select(pl.all().replace("", None).cast(pl.Categorical))
-                parts.append(cells.rename(dict(zip(cells.columns, names, strict=True))))
-        except (duckdb.Error, OSError) as error:
-            raise InputError(_damage(path, str(error), lines_above, last_line)) from error
-    return pl.concat(parts, rechunk=True)
+            row = next(reader)
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, line {line}: a quoted field is never closed. The file may be cut off in mid-row."
+            ) from error
+        if len(row) == len(names):
+            rows.append(row)
+        elif "".join(row).strip(_BLANK):
+            is_last = not any(other.strip(_BLANK) for other in lines)
+            raise InputError(f"{path}, line {line}: {_misfit(len(row), len(names), is_last)}")
+        if len(rows) * len(names) >= _LISTED_CELLS:
+            frames.append(as_frame(rows))
+            rows = []
+    return pl.concat([*frames, as_frame(rows)]).select(pl.all().replace("", None)), above + reader.line_num
 
 
-def _copy_rows(text: TextIO, copy: Path) -> int:
-    """Write the rows as UTF-8, with blank ones emptied and no footer. Gives the number of the last."""
-    lines, chunk = 0, ""
-    with copy.open("w", encoding="utf-8", newline="") as file:
-        while written := text.read(_CHUNK_CHARACTERS) + text.readline():
-            lines += chunk.count("\n")
-            chunk = _BLANK_ROW.sub("\n", "\n" + written)
-            chunk = (chunk[:-200] + _FOOTER.sub("\n", chunk[-200:]))[1:]
-            file.write(chunk)
-    return lines + chunk.rstrip().count("\n") + 1
+def _misfit(found: int, expected: int, is_last: bool) -> str:
+    if found > expected:
+        return "the row has more fields than the header. Quote any cell that holds the separator."
+    cause = "the file is cut off in mid-row" if is_last else "the row is cut short"
+    return f"{cause} ({found} fields, where the header has {expected})."
 
 
-def _damage(path: Path, message: str, lines_above: int, last_line: int) -> str:
-    """DuckDB's complaint, without the row itself, which holds patient data."""
-    found = re.search(r"Line: (\d+)", message)
-    line = int(found[1]) if found else 1
-    place = f"{path}, line {line + lines_above}"
-    if counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
-        if int(counts[2]) > int(counts[1]):
-            return f"{place}: the row has more fields than the header. Quote any cell that holds the separator."
-        cause = "the file is cut off in mid-row" if line >= last_line else "the row is cut short"
-        return f"{place}: {cause} ({counts[2]} fields, where the header has {counts[1]})."
-    if "quote" in message:
-        return f"{place}: a quoted field is never closed. The file may be cut off in mid-row."
-    return f"{place}: the row cannot be read as CSV."
+def _without_blanks(rows: pl.DataFrame) -> pl.DataFrame:
+    def is_blank(cell: pl.Expr) -> pl.Expr:
+        return ~cell.str.contains(f"[^{_BLANK}]").fill_null(False)
+
+    # The first column nearly always settles it.
+    has_any = rows.select(is_blank(pl.first()).any()).item()
+    return rows.filter(~pl.all_horizontal(is_blank(pl.all()))) if has_any else rows

@@ -26,6 +26,7 @@ class ReadOptions(TypedDict, total=False):
     date_order: DateOrder | None
     lab_delay: float | None  # In minutes.
     map: str | Path | None
+    cluster: str | None
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class ReadSettings:
     date_order: DateOrder | None = None
     lab_delay: float | None = None
     map: str | Path | None = None  # A YAML file that names what the dictionary does not know.
+    cluster: str | None = None  # The Dask scheduler whose workers load the shards.
 
     @property
     def lab_delay_minutes(self) -> float:
@@ -41,7 +43,8 @@ class ReadSettings:
 
     def refuse_all(self, source: object) -> None:
         """For a source that settles its own times and names, where a setting would silently do nothing."""
-        if given := [f"--{name.replace('_', '-')}" for name, value in vars(self).items() if value is not None]:
+        stated = [name for name, value in vars(self).items() if value is not None and name != "cluster"]
+        if given := [f"--{name.replace('_', '-')}" for name in stated]:
             raise AlreadySettled(f"{source}: its times and names are already settled, so {given[0]} does not apply.")
 
     def __post_init__(self) -> None:

@@ -4,7 +4,6 @@ import csv
 import gzip
 import os
 import re
-import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,8 +13,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from tocsin.cohort.tables import TIME
-from tocsin.errors import InputError
+from tocsin.errors import InputError, lack_of_room
 from tocsin.progress import track
+from tocsin.scratch import Scratch, needing_room
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -65,21 +65,21 @@ class Staged:
 
     def __init__(self, files: Mapping[str, Path], tables: Mapping[str, Columns], shard_of: pl.DataFrame) -> None:
         """`shard_of` has two columns: a key that every table has, and its `shard`. Absent tables come out empty."""
-        self._folder = tempfile.TemporaryDirectory(prefix="tocsin-")
+        self._folder = Scratch()
         self._tables = tables
         self.unowned: dict[str, int] = {}  # For each table, the rows whose key is in no shard.
         key = shard_of.columns[0]
         present = [name for name in tables if name in files]
-        with _connect() as database:
-            database.execute("SET temp_directory = ?", [str(Path(self._folder.name, "spill"))])
+        with needing_room(), _connect() as database:
+            database.execute("SET temp_directory = ?", [str(Path(self._folder.path, "spill"))])
             database.register("shard_of", shard_of.to_arrow())
             for name in track(present, "Reading tables", len(present)):
                 rows = f"FROM ({_select(files[name], tables[name])}) LEFT JOIN shard_of USING ({key})"
-                target = _quoted(Path(self._folder.name, name))
+                target = _quoted(Path(self._folder.path, name))
                 with _naming(files[name]):
                     database.execute(f"COPY ({rows}) TO {target} (FORMAT parquet, PARTITION_BY shard)")
                 strays = [
-                    file for file in Path(self._folder.name, name).glob("*/*") if not file.parent.name[-1].isdigit()
+                    file for file in Path(self._folder.path, name).glob("*/*") if not file.parent.name[-1].isdigit()
                 ]
                 self.unowned[name] = sum(
                     pl.scan_parquet(file, glob=False).select(pl.len()).collect().item() for file in strays
@@ -87,7 +87,8 @@ class Staged:
 
     def read(self, name: str, shard: int) -> pl.DataFrame:
         """One shard's rows of a table, in no particular order."""
-        files = sorted(Path(self._folder.name, name, f"shard={shard}").glob("*"))
+        self._folder.path.stat()  # A worker that cannot see the folder must not take its tables for empty.
+        files = sorted(Path(self._folder.path, name, f"shard={shard}").glob("*"))
         schema = pl.Schema({column.removesuffix("?"): dtype for column, dtype in self._tables[name].items()})
         return pl.read_parquet(files, glob=False, columns=list(schema)) if files else schema.to_frame()
 
@@ -134,6 +135,8 @@ def _naming(path: Path) -> Iterator[None]:
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.Error as error:
+        if lack_of_room(error):
+            raise
         # The lines that follow quote the row, which holds patient data.
         lines = [line for line in str(error).splitlines() if line.startswith("Expected Number")]
         cause = "; ".join([str(error).splitlines()[0], *lines])

@@ -1,6 +1,5 @@
 """Labelling a cohort, and refusing to where its data could only ever say "no sepsis"."""
 
-import logging
 from dataclasses import replace
 from functools import partial
 
@@ -9,8 +8,9 @@ import polars as pl
 from tocsin.clinical.sepsis.definition import Definition, Need
 from tocsin.clinical.sepsis.suspicion import antibiotics
 from tocsin.cohort import Cohort, Shard
+from tocsin.cohort.lookup import Lookup
 from tocsin.cohort.tables import OUTCOMES, conform
-from tocsin.errors import InputError
+from tocsin.errors import InputError, log
 
 # Under this share of stays, it is likelier that the export is incomplete than that nobody was tested.
 _SCANT = 0.05
@@ -18,8 +18,6 @@ _SCANT = 0.05
 # What can give SOFA two points, besides an infusion; and the parts of a source that hold such things.
 _ORGAN_FUNCTION = ["pao2", "platelets", "bilirubin", "creatinine", "gcs", "gcs_motor", "urine_output"]
 _ORGAN_TABLES = ("laboratory results", "vital signs", "urine output", "vasopressors")
-
-log = logging.getLogger("tocsin")
 
 
 class CannotLabel(InputError):
@@ -49,12 +47,12 @@ def label_by_each(cohort: Cohort, definitions: list[Definition]) -> list[pl.Data
 
 def with_labels(cohort: Cohort, labels: pl.DataFrame, definition: str) -> Cohort:
     """The cohort with these labels in place of its own."""
-    labelled = cohort.then(partial(_attach, labels=conform(labels, OUTCOMES)))
+    labelled = cohort.then(partial(_attach, labels=Lookup(conform(labels, OUTCOMES))))
     return replace(labelled, provenance=replace(cohort.provenance, definition=definition))
 
 
-def _attach(shard: Shard, labels: pl.DataFrame) -> Shard:
-    return replace(shard, labels=labels.filter(pl.col("stay_id").is_in(shard.stays["stay_id"].implode())))
+def _attach(shard: Shard, labels: Lookup) -> Shard:
+    return replace(shard, labels=labels.rows(shard.stays["stay_id"]))
 
 
 def _label_shard(shard: Shard, definitions: list[Definition]) -> list[pl.DataFrame]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from tocsin.audit.card import Card
-from tocsin.errors import InputError
+from tocsin.errors import InputError, log
 from tocsin.models import Model
 from tocsin.service.alerts import units
 from tocsin.service.alerts.life_cycle import IS_PENDING, Alert, change, end, find_alerts
@@ -15,7 +15,6 @@ from tocsin.service.alerts.states import ACKNOWLEDGED, ANSWERED, ANSWERS, CLOSED
 from tocsin.service.alerts.units import Unit, UnitSettings, load_units
 from tocsin.service.census import Census
 from tocsin.service.clock import ServiceClock
-from tocsin.service.failures import log
 from tocsin.service.trail import SERVICE
 from tocsin.store.database import Database
 from tocsin.store.tables import alerts

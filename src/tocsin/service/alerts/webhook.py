@@ -10,9 +10,10 @@ import httpx
 import orjson
 import sqlalchemy as sa
 
+from tocsin.errors import log
 from tocsin.service.alerts.webhook_settings import WebhookSettings
 from tocsin.service.clock import wall_time
-from tocsin.service.failures import log, log_failure
+from tocsin.service.failures import log_failure
 from tocsin.service.outbound import Failure, Unavailable, back_off, success_of
 from tocsin.store.database import Database
 from tocsin.store.tables import outbox

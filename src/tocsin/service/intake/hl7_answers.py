@@ -2,9 +2,9 @@
 
 import asyncio
 
+from tocsin.errors import log
 from tocsin.service.clock import wall_time
 from tocsin.service.core import Service
-from tocsin.service.failures import log
 from tocsin.service.intake.desk import TryAgain
 from tocsin.service.intake.parsing import MAX_ENTRIES, MAX_MESSAGE_BYTES, Incoming
 from tocsin.wire.hl7v2.acknowledgements import Header, Verdict, acknowledgements, batch_acknowledgement, codes_wanted

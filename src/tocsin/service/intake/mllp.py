@@ -5,13 +5,14 @@ import re
 import socket
 import ssl
 import time
-from ipaddress import ip_address, ip_network
 
+from tocsin.errors import log
 from tocsin.service.core import Service
-from tocsin.service.failures import log, log_failure
+from tocsin.service.failures import log_failure
 from tocsin.service.intake.desk import KEPT_BYTES_OF_A_REFUSAL
 from tocsin.service.intake.hl7_answers import answers_to
 from tocsin.service.intake.parsing import MAX_MESSAGE_BYTES
+from tocsin.service.networks import is_among
 from tocsin.service.options import Options
 from tocsin.wire.hl7v2.framing import Unframer, framed
 
@@ -31,8 +32,7 @@ class MllpPort:
     def __init__(self, service: Service, options: Options, tls: ssl.SSLContext | None) -> None:
         self._service, self._tls = service, tls
         # Whoever went round a proxy that ends TLS would be sending in the clear.
-        allowed = options.proxy if options.proxy and not tls else options.mllp_allow or _LOOPBACK
-        self._allowed = [ip_network(network, strict=False) for network in allowed]
+        self._allowed = options.proxy if options.proxy and not tls else options.mllp_allow or _LOOPBACK
         self._buffered: dict[socket.socket, int] = {}  # For each open connection.
         self._warned_at: dict[str, float] = {}
 
@@ -55,7 +55,7 @@ class MllpPort:
                     connections.create_task(self._attend(connection, sender))
 
     def _objection(self, sender: str) -> str | None:
-        if not any(ip_address(sender) in network for network in self._allowed):
+        if not is_among(sender, self._allowed):
             return "it is not an allowed sender"
         return f"{MAX_CONNECTIONS} connections are open" if len(self._buffered) >= MAX_CONNECTIONS else None
 

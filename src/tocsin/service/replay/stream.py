@@ -10,7 +10,6 @@ import polars as pl
 
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.hours import end_of
-from tocsin.progress import track
 from tocsin.service.replay.admissions import Beds, admissions_in
 from tocsin.service.replay.timeline import timeline
 from tocsin.wire.fhir.writing import fhir_messages
@@ -37,8 +36,8 @@ def messages(cohort: Cohort, form: Format, beds: Beds | None = None, speed: floa
     Given the `speed` at which it will be `paced`, the stream also tells the time through quiet stretches.
     """
     tick = None if speed is None else _HOUR * speed * _QUIET_SECONDS
-    for load in track(cohort.loaders, "Shards", len(cohort.loaders)):
-        for moment, news in _with_clock(load(), beds or {}, tick):
+    for shard in cohort.map(lambda shard: shard, "Shards"):
+        for moment, news in _with_clock(shard, beds or {}, tick):
             yield from (Message(moment, payload) for payload in WRITERS[form](moment, news))
 
 

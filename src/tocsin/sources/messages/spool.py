@@ -1,6 +1,5 @@
 """A stream of records, written to disk in batches and then split by patient, so that memory stays bounded."""
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -9,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 
+from tocsin.scratch import Scratch, needing_room
 from tocsin.sources.staging import Staged
 from tocsin.wire.frames import SCHEMAS, frame_of
 from tocsin.wire.records import Bed, Name, NotUnderstood, Person, Record
@@ -43,9 +43,9 @@ class Spool:
     """The files are removed once nothing refers to this any more."""
 
     def __init__(self, batches: Iterable[Batch]) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="tocsin-")
+        self._folder = Scratch()
         self.sizes: Counter[str] = Counter()  # Records for each patient key.
-        with ExitStack() as stack:
+        with needing_room(), ExitStack() as stack:
             writers = {
                 kind: stack.enter_context(pq.ParquetWriter(self._path(kind), schema.to_frame().to_arrow().schema))
                 for kind, schema in _SCHEMAS.items()
@@ -80,4 +80,4 @@ class Spool:
         return self._staged.read(kind.__name__, shard).cast(_SCHEMAS[kind])
 
     def _path(self, kind: type) -> Path:
-        return Path(self._folder.name, f"{kind.__name__}.parquet")
+        return Path(self._folder.path, f"{kind.__name__}.parquet")

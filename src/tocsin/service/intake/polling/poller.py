@@ -5,16 +5,17 @@ from contextlib import aclosing
 from datetime import datetime, timedelta
 from typing import Any
 
+from tocsin.errors import log
 from tocsin.service.clock import iso, wall_time
 from tocsin.service.core import Service
-from tocsin.service.failures import log, log_failure
+from tocsin.service.failures import log_failure
 from tocsin.service.intake.desk import TryAgain
 from tocsin.service.intake.polling.courier import Courier
 from tocsin.service.intake.polling.progress import Progress
 from tocsin.service.intake.polling.server import Server
 from tocsin.service.intake.polling.settings import TYPES, PollSettings
 from tocsin.service.outbound import Failure, Unavailable, back_off
-from tocsin.store.database import get_setting, set_setting
+from tocsin.store.settings import get_setting, set_setting
 from tocsin.wire.fhir.elements import each
 
 BACKFILL = timedelta(hours=72)
