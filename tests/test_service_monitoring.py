@@ -19,7 +19,8 @@ from tocsin.service.alerts.units import load_units
 from tocsin.service.clock import iso, wall_time
 from tocsin.service.trail import note
 from tocsin.store import tables
-from tocsin.store.database import set_setting, upsert
+from tocsin.store.settings import set_setting
+from tocsin.store.upserts import upsert
 
 ODD_NAME = "Süd/4 <b>&?#%/live"
 FAULTS = {"factor": 1.8}, {"measured": 0}

@@ -19,7 +19,8 @@ from tocsin.service.live.scorer import Scorer
 from tocsin.service.ownership import Ownership
 from tocsin.sources.export.names import Names
 from tocsin.sources.messages.local_codes import local_meanings
-from tocsin.store.database import Database, get_setting, set_setting
+from tocsin.store.database import Database
+from tocsin.store.settings import get_setting, set_setting
 from tocsin.wire.clock import Clock
 from tocsin.wire.readings import Site
 

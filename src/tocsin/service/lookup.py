@@ -42,13 +42,13 @@ def patient_id_of(service: Service, name: str) -> str | None:
 def chart_of(service: Service, patient_id: str, since: datetime) -> Shard:
     """With every version of each result from `since` on, and a few from before it."""
     with service.database.reading() as connection:
-        keys = related(connection, _keys(connection, patient_id))
+        keys = related(connection, keys_of(connection, patient_id))
         return load_history(connection, keys, service.names, since).shard.only(pl.Series([patient_id]))
 
 
 def stays_of(service: Service, patient_id: str) -> pl.DataFrame:
     with service.database.reading() as connection:
-        chart = next(filter(None, map(service.scorer.charts.get, _keys(connection, patient_id))), None)
+        chart = next(filter(None, map(service.scorer.charts.get, keys_of(connection, patient_id))), None)
     if chart is None:
         return chart_of(service, patient_id, END_OF_TIME).stays
     return pl.DataFrame([stay for admission in chart.admissions for stay in admission.stays], STAYS)
@@ -102,5 +102,5 @@ def score_rows(service: Service, selection: Selection) -> list[dict[str, Any]]:
     return rows
 
 
-def _keys(connection: sa.Connection, patient_id: str) -> list[str]:
+def keys_of(connection: sa.Connection, patient_id: str) -> list[str]:
     return list(connection.scalars(sa.select(patients.c.key).where(patients.c.patient_id == patient_id)))

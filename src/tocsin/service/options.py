@@ -12,7 +12,7 @@ from tocsin.service.access.oidc_settings import OidcSettings
 from tocsin.service.alerts.webhook_settings import WebhookSettings
 from tocsin.service.core import FEED_SILENT_MINUTES
 from tocsin.service.intake.polling.settings import PollSettings
-from tocsin.service.outbound import is_loopback
+from tocsin.service.networks import is_loopback
 from tocsin.store.database import DEFAULT_URL
 
 

@@ -1,25 +1,15 @@
-"""What all that calls out shares: an address, a secret, a careful client, and waiting after a failure."""
+"""One request to another system: how it can fail, and how long to wait before the next."""
 
 import asyncio
-import logging
-import os
 import random
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from ipaddress import ip_address
-from pathlib import Path
-from typing import Annotated
-from urllib.parse import urlsplit
 
 import httpx
-from pydantic import AfterValidator, BaseModel, field_validator
 
 from tocsin.service.clock import wall_time
-
-_CONNECT_SECONDS = 5
 
 
 class Failure(Exception):
@@ -32,69 +22,6 @@ class Failure(Exception):
 
 class Unavailable(Failure):
     """The other side takes no request at all for now."""
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def is_private(url: str) -> bool:
-    """Whether what is sent there is hidden from the network."""
-    parts = urlsplit(url)
-    return parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
-
-
-def private_url(url: str) -> str:
-    try:
-        parts = httpx.URL(url)
-    except httpx.InvalidURL as error:
-        raise ValueError("is not a URL") from error
-    if not parts.host or not is_private(url):
-        raise ValueError("must begin with https://, unless it is on this machine")
-    if parts.userinfo:
-        raise ValueError("must not hold a name or a password")
-    return url
-
-
-PrivateUrl = Annotated[str, AfterValidator(private_url)]
-
-
-class Endpoint(BaseModel, frozen=True, extra="forbid"):
-    url: PrivateUrl
-    ca_file: Path | None = None
-
-    @field_validator("ca_file")
-    @classmethod
-    def _holds_certificates(cls, path: Path | None) -> Path | None:
-        try:
-            ssl.create_default_context(cafile=path)
-        except OSError as error:
-            raise ValueError(f"{path} cannot be read as certificates in PEM") from error
-        return path
-
-    def client(self) -> httpx.AsyncClient:
-        """It follows no redirect, and uses no proxy."""
-        # httpx logs each URL, which can hold a patient's id.
-        logging.getLogger("httpx").setLevel(logging.WARNING)
-        tls = ssl.create_default_context(cafile=self.ca_file)
-        return httpx.AsyncClient(verify=tls, trust_env=False, timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS))
-
-
-def read_secret(name: str, variable: str | None, file: Path | None) -> str:
-    """`name` is that of the pair of settings, without `_env` or `_file`."""
-    if (variable is None) == (file is None):
-        raise ValueError(f"give one of {name}_env and {name}_file")
-    try:
-        secret = file.read_text() if file else os.environ.get(variable or "", "")
-    except (OSError, UnicodeDecodeError) as error:
-        raise ValueError(f"{name}_file cannot be read as a text file") from error
-    # The setting's value is not quoted, in case it is the secret itself.
-    if not secret.strip():
-        raise ValueError(f"{name}_file is empty" if file else f"the variable that {name}_env names is not set")
-    return secret.strip()
 
 
 @asynccontextmanager

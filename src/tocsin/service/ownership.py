@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from tocsin.store.database import set_setting
+from tocsin.store.settings import set_setting
 from tocsin.store.tables import settings
 
 _OWNER = sa.select(settings.c.value).where(settings.c.name == "owner")

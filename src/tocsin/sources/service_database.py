@@ -37,8 +37,9 @@ def read_database(location: str | Path, settings: ReadSettings) -> Cohort:
 
     from tocsin.sources.messages.cohort import cohort_of
     from tocsin.sources.messages.spool import Spool
-    from tocsin.store.database import Database, get_setting
+    from tocsin.store.database import Database
     from tocsin.store.records import decode
+    from tocsin.store.settings import get_setting
     from tocsin.store.tables import records, unread
 
     database = Database(location, create=False)

@@ -1,16 +1,13 @@
 """Opening the database, and writing to it one transaction at a time."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from tocsin.errors import InputError
-from tocsin.store import tables
 
 DEFAULT_URL = "sqlite:///tocsin.db"
 
@@ -109,31 +106,3 @@ def _engine(url: sa.URL, is_sqlite: bool) -> sa.Engine:
         # A commit must outlast a power cut, since the sender has been told that it may forget the message.
         sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = FULL"))
     return engine
-
-
-def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]], adding: str = "") -> None:
-    """Insert rows, or replace those with the same key. The column named by `adding` is added to, not replaced."""
-    if not rows:
-        return
-    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
-    changed = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
-    if adding:
-        changed[adding] += table.c[adding]
-    keys = list(table.primary_key)
-    statement = (
-        insert.on_conflict_do_update(index_elements=keys, set_=changed) if changed else insert.on_conflict_do_nothing()
-    )
-    connection.execute(statement, rows)
-
-
-def get_setting(connection: sa.Connection, name: str, default: Any = None) -> Any:
-    found = connection.scalar(sa.select(tables.settings.c.value).where(tables.settings.c.name == name))
-    return default if found is None else found
-
-
-def set_setting(connection: sa.Connection, name: str, value: Any) -> None:
-    """None removes it."""
-    if value is None:
-        connection.execute(tables.settings.delete().where(tables.settings.c.name == name))
-    else:
-        upsert(connection, tables.settings, [{"name": name, "value": value}])

@@ -7,7 +7,7 @@ from typing import Any
 from tocsin.service.access.callers import Role
 from tocsin.service.access.digests import derived
 from tocsin.service.access.oidc_settings import OidcSettings
-from tocsin.service.outbound import is_private
+from tocsin.service.networks import is_private
 
 _WAIT_SECONDS = 10
 

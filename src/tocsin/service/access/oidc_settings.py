@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from tocsin.service.outbound import is_private, read_secret
+from tocsin.service.endpoints import read_secret
+from tocsin.service.networks import is_private
 
 
 class OidcSettings(BaseModel, frozen=True, extra="forbid"):

@@ -10,8 +10,8 @@ from tocsin.audit.card import OVERRIDABLE, Card
 from tocsin.errors import InputError
 from tocsin.models import Model
 from tocsin.service.trail import note
-from tocsin.store.database import upsert
 from tocsin.store.tables import units
+from tocsin.store.upserts import upsert
 
 _Line = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]*$")

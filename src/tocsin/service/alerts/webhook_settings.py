@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from tocsin.service.outbound import Endpoint, read_secret
+from tocsin.service.endpoints import Endpoint, read_secret
 
 
 class WebhookSettings(Endpoint, frozen=True):

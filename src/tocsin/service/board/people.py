@@ -1,20 +1,18 @@
 """The name of a patient who has left, and so is no longer in the census."""
 
-import sqlalchemy as sa
-
 from tocsin.service.core import Service
 from tocsin.service.live.aliases import related
 from tocsin.service.live.chart import Chart
 from tocsin.service.live.charting import fill_charts
 from tocsin.service.live.history import load_history
+from tocsin.service.lookup import keys_of
 from tocsin.store.records import END_OF_TIME
-from tocsin.store.tables import patients
 
 
 def person_of(service: Service, patient_id: str) -> Chart:
     """A chart with no results, named by the same rules as on the board."""
     with service.database.reading() as connection:
-        keys = list(connection.scalars(sa.select(patients.c.key).where(patients.c.patient_id == patient_id)))
+        keys = keys_of(connection, patient_id)
         history = load_history(connection, related(connection, keys), service.names, END_OF_TIME)
     charts = {owner: Chart(owner, [], service.clock.now(), {}) for owner in history.owners.values()}
     fill_charts(charts, history)

@@ -12,8 +12,9 @@ from tocsin.service.alerts.life_cycle import find_alerts
 from tocsin.service.alerts.states import ANSWERS, SHADOW, Answer
 from tocsin.service.core import Service
 from tocsin.service.ehr.cards import ANSWER_SYSTEM, SUGGESTED, suggestion_id
+from tocsin.service.lookup import keys_of
 from tocsin.service.trail import note
-from tocsin.store.tables import alerts, patients, trail
+from tocsin.store.tables import alerts, trail
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]*$")]
 
@@ -90,6 +91,6 @@ def _answer(feedback: Feedback) -> Answer | None:
 
 def _details(connection: sa.Connection, patient_id: str, action: str) -> list[dict[str, Any]]:
     """Those from before a merge too."""
-    former = connection.scalars(sa.select(patients.c.key).where(patients.c.patient_id == patient_id))
+    former = keys_of(connection, patient_id)
     query = sa.select(trail.c.detail).where(trail.c.patient_id.in_([patient_id, *former]), trail.c.action == action)
     return list(connection.scalars(query))

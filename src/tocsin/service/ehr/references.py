@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from tocsin.service.core import Service
 from tocsin.service.live.aliases import related
 from tocsin.service.live.history import load_history
+from tocsin.service.lookup import keys_of
 from tocsin.store.records import END_OF_TIME
-from tocsin.store.tables import aliases, patients, records
+from tocsin.store.tables import aliases, records
 from tocsin.wire.records import Person, SameAs, StayChange
 
 _FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
@@ -19,7 +20,7 @@ _FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
 class References:
     def __init__(self, service: Service, patient_id: str) -> None:
         with service.database.reading() as connection:
-            own = list(connection.scalars(sa.select(patients.c.key).where(patients.c.patient_id == patient_id)))
+            own = keys_of(connection, patient_id)
             tables = load_history(connection, related(connection, own), service.names, END_OF_TIME).tables
             is_theirs = aliases.c.key.in_(own) & (aliases.c.kind == "encounter")
             encounters = list(connection.scalars(sa.select(aliases.c.alias).where(is_theirs)))

@@ -18,7 +18,8 @@ from tocsin.service.intake.rows import RowMaker, stamped
 from tocsin.service.intake.unread import count_unread
 from tocsin.service.ownership import Ownership
 from tocsin.store import tables
-from tocsin.store.database import UNAVAILABLE, Database, set_setting
+from tocsin.store.database import UNAVAILABLE, Database
+from tocsin.store.settings import set_setting
 from tocsin.wire.clock import CLOCKS_DIFFER
 from tocsin.wire.readings import Site
 from tocsin.wire.records import NotUnderstood, Reading, Record

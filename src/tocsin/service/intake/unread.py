@@ -6,8 +6,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from tocsin.sources.messages.spool import MAX_LISTED
-from tocsin.store.database import upsert
 from tocsin.store.tables import unread
+from tocsin.store.upserts import upsert
 
 
 def count_unread(connection: sa.Connection, counts: Counter[tuple[str, str]], now: datetime, by_scorer: bool) -> None:

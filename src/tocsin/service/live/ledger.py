@@ -11,8 +11,8 @@ from tocsin.alerting.walk import Memory
 from tocsin.service.live.aliases import alias_rows
 from tocsin.service.live.chart import Chart
 from tocsin.service.trail import SERVICE, note
-from tocsin.store.database import upsert
 from tocsin.store.tables import alerts, aliases, patients, scores
+from tocsin.store.upserts import upsert
 
 
 class Entry(NamedTuple):

@@ -18,8 +18,10 @@ from tocsin.service.live.history import load_history
 from tocsin.service.ownership import Displaced, Ownership
 from tocsin.sources.export.names import Names
 from tocsin.store import tables
-from tocsin.store.database import UNAVAILABLE, Database, get_setting, set_setting, upsert
+from tocsin.store.database import UNAVAILABLE, Database
 from tocsin.store.records import decode
+from tocsin.store.settings import get_setting, set_setting
+from tocsin.store.upserts import upsert
 from tocsin.wire.records import Name, Reading
 
 _ROWS_AT_A_TIME = 1000

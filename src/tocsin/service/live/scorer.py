@@ -28,8 +28,10 @@ from tocsin.service.live.tallies import tally
 from tocsin.service.ownership import Displaced, Ownership
 from tocsin.sources.export.names import Names
 from tocsin.store import tables
-from tocsin.store.database import Database, set_setting, upsert
+from tocsin.store.database import Database
 from tocsin.store.scores import RECORDED
+from tocsin.store.settings import set_setting
+from tocsin.store.upserts import upsert
 
 _IDLE_SECONDS = 1.0
 _LAST_RECORD = sa.select(sa.func.max(tables.records.c.id))

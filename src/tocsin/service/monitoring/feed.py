@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from tocsin.service.clock import wall_time
 from tocsin.service.core import Service
 from tocsin.service.intake.parsing import Channel
-from tocsin.store.database import get_setting
+from tocsin.store.settings import get_setting
 from tocsin.store.tables import outbox
 
 OUTCOMES = ("accepted", "refused", "deferred")

@@ -12,7 +12,7 @@ from tocsin.dictionary import VARIABLES
 from tocsin.errors import printable
 from tocsin.service.alerts.states import ANSWERS
 from tocsin.service.core import Service
-from tocsin.service.lookup import patient_id_of
+from tocsin.service.lookup import keys_of, patient_id_of
 from tocsin.service.monitoring.figures import figures
 from tocsin.service.monitoring.periods import reset_baseline
 from tocsin.service.trail import note
@@ -20,7 +20,7 @@ from tocsin.service.web.needs import Admin, TheService
 from tocsin.service.web.pages import render
 from tocsin.sources.export.names import UNKNOWN_VARIABLE
 from tocsin.sources.export.starter_map import starter_map
-from tocsin.store.tables import messages, patients, trail, unread
+from tocsin.store.tables import messages, trail, unread
 
 router = APIRouter(prefix="/admin")
 
@@ -99,13 +99,12 @@ def audit_trail(
 ) -> Response:
     query, patient, actor = trail.select(), patient.strip(), actor.strip()
     patient_id = (patient_id_of(service, patient) or patient) if patient else None
-    if patient_id:
-        # What was done before a merge stands under the id that the patient had then.
-        former = sa.select(patients.c.key).where(patients.c.patient_id == patient_id)
-        query = query.where(trail.c.patient_id.in_([patient, patient_id]) | trail.c.patient_id.in_(former))
     if actor:
         query = query.where(trail.c.actor.icontains(actor, autoescape=True))
     with service.database.reading() as connection:
+        if patient_id:
+            # What was done before a merge stands under the id that the patient had then.
+            query = query.where(trail.c.patient_id.in_([patient, patient_id, *keys_of(connection, patient_id)]))
         page = _page(connection, query, before)
     with service.database.writing() as connection:
         note(connection, caller.name, "read the audit trail", patient_id)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tocsin.service.trail import note
-from tocsin.store.database import get_setting, set_setting
+from tocsin.store.settings import get_setting, set_setting
 from tocsin.store.tables import tallies
 
 STATUSES = ("low", "high", "indeterminate")

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 import httpx
 
 from tocsin.errors import InputError
-from tocsin.service.outbound import is_loopback
+from tocsin.service.networks import is_loopback
+from tocsin.service.outbound import back_off
 from tocsin.service.replay.senders import BusyError, Http, Mllp, Sender
 from tocsin.service.replay.stream import Message
 
@@ -26,7 +27,7 @@ class Delivery:
         self._is_checked = self._has_answered = False
 
     def deliver(self, message: Message) -> str | None:
-        gives_up_at, pause = time.monotonic() + PATIENCE_SECONDS, _FIRST_PAUSE_SECONDS
+        gives_up_at, failures = time.monotonic() + PATIENCE_SECONDS, 0
         while True:
             try:
                 if not self._is_checked:
@@ -38,6 +39,8 @@ class Delivery:
                 if not self._has_answered and not isinstance(error, BusyError):
                     advice = "See --ca-file." if "CERTIFICATE" in cause else "Is the service running?"
                     raise InputError(f"{self.url}: cannot be reached ({cause}). {advice}") from error
+                failures += 1
+                pause = back_off(failures, _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
                 if time.monotonic() + pause > gives_up_at:
                     raise InputError(
                         f"{self.url}: gave up after {PATIENCE_SECONDS:g} seconds ({cause}). Run the same command "
@@ -45,7 +48,6 @@ class Delivery:
                     ) from error
             self._is_checked = False  # It may have been started again, and as a live service.
             time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
 
 def _sender(url: str, token: str | None, ca_file: Path | None) -> Sender:

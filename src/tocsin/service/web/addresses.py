@@ -2,29 +2,25 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 
+from tocsin.service.networks import is_among
 from tocsin.service.options import Options
-
-
-@lru_cache(maxsize=1024)
-def is_proxy(address: str, proxies: tuple[str, ...]) -> bool:
-    return any(ip_address(address) in ip_network(proxy, strict=False) for proxy in proxies)
 
 
 def client_address(request: Request, options: Options) -> str:
     address = request.client.host if request.client else "0.0.0.0"
     if not options.proxy:
         return address
-    if not is_proxy(address, options.proxy):
+    if not is_among(address, options.proxy):
         raise HTTPException(403, "This service answers only through its proxy.")
     # Each proxy adds on the right whom it heard from. Whatever is further left, the client may have made up.
     hops = ",".join(request.headers.getlist("x-forwarded-for")).split(",")
     with suppress(ValueError):
-        while hops and is_proxy(address, options.proxy):
+        while hops and is_among(address, options.proxy):
             hop = hops.pop().strip()
             address = str(ip_address(_host_in(hop) if "." in hop or "[" in hop else hop))  # Some proxies add a port.
     return address

@@ -7,9 +7,10 @@ import time
 import httpx
 from authlib.oauth2.rfc7523 import private_key_jwt_sign
 
+from tocsin.service.endpoints import private_url
 from tocsin.service.intake.polling.answers import ask
 from tocsin.service.intake.polling.settings import REFERRED_TO, PollSettings, SmartSettings
-from tocsin.service.outbound import Failure, Unavailable, private_url
+from tocsin.service.outbound import Failure, Unavailable
 from tocsin.wire.fhir.elements import text
 
 # SMART allows an assertion five minutes. The minute less is for clocks that differ.

@@ -8,7 +8,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import ECKey, RSAKey
 from pydantic import BaseModel, Field, model_validator
 
-from tocsin.service.outbound import Endpoint, PrivateUrl, read_secret
+from tocsin.service.endpoints import Endpoint, PrivateUrl, read_secret
 
 # In the order in which they are asked for. Who and where come first, since a stay's hours are fixed once they are
 # scored. Treatment comes before results, lest a patient who is being treated raise an alert.
