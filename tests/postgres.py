@@ -18,23 +18,23 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(folder, self._user)
-        self._run("initdb", "--no-sync", "--auth=trust", "--username=tocsin", "--encoding=UTF8", "data")
+        self.run("initdb", "--no-sync", "--auth=trust", "--username=tocsin", "--encoding=UTF8", "data")
 
     def start(self):
         options = f"-c listen_addresses='' -k {self._folder}"
-        self._run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", f"--options={options}")
+        self.run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", f"--options={options}")
 
     def crash(self):
-        self._run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
+        self.run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
 
     def new_database(self):
         name = f"test{next(self._numbers)}"
-        self._run("createdb", f"--host={self._folder}", "--username=tocsin", name)
+        self.run("createdb", f"--host={self._folder}", "--username=tocsin", name)
         return f"postgresql://tocsin@/{name}?host={self._folder}"
 
-    def _run(self, program, *arguments):
+    def run(self, program, *arguments, given=b""):
         command = [self._programs / program, *arguments]
-        subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
+        return subprocess.check_output(command, cwd=self._folder, user=self._user, input=given)
 
 
 @contextmanager
