@@ -10,7 +10,7 @@ from tocsin import api
 from tocsin.cohort.grid import build_grid
 from tocsin.cohort.hours import FIXED_ORIGIN
 from tocsin.cohort.splits import assign_folds
-from tocsin.models import Recipe, load_model, save_model
+from tocsin.models import Recipe, development, load_model, save_model
 from tocsin.models.boosted.features import ROW, compute_features
 from tocsin.models.development import develop_on
 from tocsin.models.forest import parse_forest
@@ -21,6 +21,14 @@ from tocsin.sources import ReadSettings, read_source
 @pytest.fixture(scope="module")
 def real_features(challenge_cohort):
     return compute_features(build_grid(challenge_cohort.loaders[0]()))
+
+
+def test_past_the_most_hours_training_draws_whole_patients_and_says_so(challenge_cohort, monkeypatch, caplog):
+    monkeypatch.setattr(development, "MOST_HOURS", 40_000)
+    stays = development.develop_on([challenge_cohort], Recipe()).stays
+    assert 39_500 < (stays["last_hour"] - stays["first_hour"] + 1).sum() <= 40_000
+    assert stays["septic"].mean() == pytest.approx(0.07, abs=0.02)
+    assert f"learns from {stays.height:,} of the 2,002 stays" in caplog.text
 
 
 def test_a_feature_with_more_thresholds_than_a_byte_can_rank():

@@ -1,6 +1,7 @@
 """Names for the NumPy arrays that pass between layers, and the decorator for loops over them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +16,11 @@ def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop once and keep it on disk. It releases the GIL, so shards run side by side in threads."""
     import numba
 
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    loop = numba.njit(nogil=True, error_model="numpy")(function)
+    # Where no folder can be written, as in a locked-down container, each run compiles anew.
+    with suppress(RuntimeError):
+        loop.enable_caching()
+    return cast(Function, loop)
 
 
 def offsets(lengths: Integers) -> Integers:

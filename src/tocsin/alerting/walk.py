@@ -63,5 +63,9 @@ def walk(hours: Hours, memories: Floats, repeats: Repeats) -> tuple[Flags, Flags
             paused[row], worse[row], rearmed, alerted_at = False, True, 1.0, NEVER
         if high and not paused[row] and may_repeat(repeats, (now - alerted_at) / SECONDS_AN_HOUR, risk, alerted_risk):
             alert[row], alerted_at, alerted_risk = True, now, risk
-        memory[:] = alerted_at, alerted_risk, risk, news2, paused_at, risk_before, news2_before, rearmed
+        # One by one, since assigning to a slice takes seconds to compile.
+        for field, value in enumerate(
+            (alerted_at, alerted_risk, risk, news2, paused_at, risk_before, news2_before, rearmed)
+        ):
+            memory[field] = value
     return alert, paused, worse

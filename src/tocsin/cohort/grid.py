@@ -107,9 +107,8 @@ def build_grid(shard: Shard) -> Grid:
         .collect()
     )
     columns = _Events(*(column.to_numpy(writable=True) for column in events))
-    order = np.argsort((columns.series << 32) + columns.hour, kind="stable")
     summed = np.repeat([variable.summed for variable in VARIABLES.values()] * 2, stays.height)
-    return Grid(stays, Rows(starts, hours.astype(np.int32)), _cells(columns, order, summed))
+    return Grid(stays, Rows(starts, hours.astype(np.int32)), _cells(columns, _in_order(columns), summed))
 
 
 @compiled
@@ -121,9 +120,10 @@ def look_back(series: Series, stay: int, end: int, hour: int, span: int, found: 
     while end < series.starts[stay + 1] and series.hour[end] <= hour:
         end += 1
     count, cell, first = 0, end - 1, series.starts[stay]
-    while cell >= first and count < most and series.hour[cell] > hour - span:
-        if series.shown_from[cell] <= hour < series.shown_until[cell]:
-            found[count] = cell
+    # A signed index would be checked each time for counting from the end.
+    while cell >= first and count < most and series.hour[np.uint64(cell)] > hour - span:
+        if series.shown_from[np.uint64(cell)] <= hour < series.shown_until[np.uint64(cell)]:
+            found[np.uint64(count)] = cell
             count += 1
         cell -= 1
     return count, end
@@ -132,7 +132,7 @@ def look_back(series: Series, stay: int, end: int, hour: int, span: int, found: 
 @compiled
 def _latest(series: Series, rows: Rows, span: int) -> tuple[Floats, Floats]:
     values, ages = np.full(len(rows.hour), np.nan), np.full(len(rows.hour), np.nan)
-    found = np.empty(1, np.int64)
+    found = np.empty(1, np.uint32)
     for stay in range(len(rows.starts) - 1):
         end = series.starts[stay]
         if end == series.starts[stay + 1]:
@@ -154,10 +154,22 @@ class _Events(NamedTuple):
     value: Floats
 
 
+def _in_order(events: _Events) -> Integers:
+    """By series, hour and value. Most hours have only one value, so the slow sort is kept for the others."""
+    cell = (events.series << 32) + events.hour
+    order = np.argsort(cell, kind="stable")
+    is_with_last = np.diff(cell[order], prepend=-1 << 62, append=-1 << 62) == 0
+    crowded = np.flatnonzero(is_with_last[:-1] | is_with_last[1:])
+    order[crowded] = order[crowded][np.lexsort((events.value[order[crowded]], cell[order[crowded]]))]
+    return order
+
+
 @compiled
 def _cells(events: _Events, order: Integers, summed: Flags) -> Series:
     # Each event can start one version, and one more when it is superseded.
-    room = len(order) + (events.shown_until != _NEVER).sum()
+    room = len(order)
+    for event in range(len(order)):
+        room += events.shown_until[event] != _NEVER
     hours, shown_from, shown_until = (
         np.empty(room, np.int32),
         np.empty(room, np.int32),
@@ -184,25 +196,27 @@ def _cells(events: _Events, order: Integers, summed: Flags) -> Series:
                     change = min(change, events.shown_until[event])
                     scratch[count] = events.value[event]
                     count += 1
-                    # The value breaks ties, so that the order of rows cannot matter.
-                    mark = (events.time[event], events.value[event])
-                    if newest < 0 or mark > (events.time[newest], events.value[newest]):
+                    # The larger value wins a tie, so that the order of rows cannot matter.
+                    if newest < 0 or events.time[event] >= events.time[newest]:
                         newest = event
             if count:
                 hours[cell], shown_from[cell], shown_until[cell] = hour, now, change
                 latest[cell] = median[cell] = mean[cell] = events.value[newest]
                 if count > 1:
-                    values = np.sort(scratch[:count])
-                    median[cell] = (values[(count - 1) // 2] + values[count // 2]) / 2
-                    mean[cell] = values.mean()
+                    total = 0.0
+                    for each in range(count):
+                        total += scratch[each]
+                    median[cell], mean[cell] = (scratch[(count - 1) // 2] + scratch[count // 2]) / 2, total / count
                     if summed[series]:
-                        latest[cell] = median[cell] = mean[cell] = values.sum()
+                        latest[cell] = median[cell] = mean[cell] = total
                 starts[series + 1] += 1
                 cell += 1
             now = change
         first = end
+    for series in range(len(summed)):
+        starts[series + 1] += starts[series]
     return Series(
-        np.cumsum(starts),
+        starts,
         hours[:cell],
         shown_from[:cell],
         shown_until[:cell],

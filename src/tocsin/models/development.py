@@ -18,7 +18,7 @@ from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import Grid, build_grid
 from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, IS_COUNTED, is_onset_known, is_positive, labelled_stays
 from tocsin.cohort.splits import assign_folds, draw
-from tocsin.errors import InputError
+from tocsin.errors import InputError, log
 from tocsin.evaluation.ranking import auroc
 from tocsin.models.abstention import Check, doubts
 from tocsin.models.abstention.learning import learn_check
@@ -35,6 +35,10 @@ _MAX_ODDS_GROWTH = 5
 
 # Neighbouring negative hours say much the same, so most can go. Small cohorts keep more.
 _ENOUGH_HOURS = 100_000
+
+# These two bound memory: the hours of the stays that are used, and the negative ones among them that are fitted to.
+MOST_HOURS, _MOST_NEGATIVE_HOURS = 8_000_000, 350_000
+_HOURS = pl.col("last_hour").cast(pl.Int64) - pl.col("first_hour") + 1
 
 _OF_EACH_HOUR = ("stay", "fold", "source", "setting", "first_hour", "onset_hour", "onset_known", "draw")
 
@@ -70,15 +74,16 @@ class Development:
 
     def thinning(self, at_most: int) -> int:
         """One in how many negative hours to keep."""
-        hours = int((self.stays["last_hour"] - self.stays["first_hour"] + 1).sum())
-        return min(hours // _ENOUGH_HOURS + 1, at_most)
+        hours: int = self.stays.select(_HOURS.sum()).item()
+        return max(min(hours // _ENOUGH_HOURS + 1, at_most), hours // _MOST_NEGATIVE_HOURS + 1)
 
     def map[Result](self, stage: Callable[[Grid, pl.DataFrame], Result], description: str) -> list[Result]:
         """A stage gets a shard's grid, and its hours that count, each with its `row`, `label` and stay's facts."""
         return [part for cohort in self.cohorts for part in cohort.map(partial(self._run, stage), description)]
 
     def _run[Result](self, stage: Callable[[Grid, pl.DataFrame], Result], shard: Shard) -> Result:
-        grid, stays = build_grid(shard), self.stays.select("stay_id", *_OF_EACH_HOUR)
+        stays = self.stays.select("stay_id", *_OF_EACH_HOUR).join(shard.stays, on="stay_id", how="semi")
+        grid = build_grid(shard.with_stays(shard.stays.filter(pl.col("stay_id").is_in(stays["stay_id"].implode()))))
         rows = grid.frame().with_row_index("row").join(stays, on="stay_id", maintain_order="left").drop("stay_id")
         return stage(grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(self.recipe.horizon_hours)))
 
@@ -100,8 +105,7 @@ class Development:
 
         def judge(grid: Grid, hours: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
             hours = hours.with_columns(abstain=doubts(grid, check).stops_alerts[hours["row"].to_numpy()])
-            is_labelled = grid.stays["stay_id"].is_in(self.stays["stay_id"].implode())
-            return stage(grid, hours), fingerprints(grid).filter(is_labelled)
+            return stage(grid, hours), fingerprints(grid)
 
         parts, seen = zip(*self.map(judge, "Calibrating"), strict=True)
         return pl.concat(parts).sort("stay", "hour"), pl.concat(seen).unique().sort()
@@ -138,13 +142,25 @@ class Development:
 
 
 def develop_on(cohorts: list[Cohort], recipe: Recipe) -> Development:
-    labelled = labelled_stays(cohorts)
+    labelled = _within_memory(labelled_stays(cohorts), recipe.seed)
     stays = labelled.join(assign_folds(labelled, FOLDS, recipe.seed), on="patient_id").sort("stay_id")
     stays = stays.with_columns(
         draw(stays["stay_id"], recipe.seed + 1), onset_known=is_onset_known(recipe.horizon_hours)
     )
     check_enough(stays, recipe.horizon_hours)
     return Development(cohorts, recipe, stays.with_row_index("stay"))
+
+
+def _within_memory(stays: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Whole patients at random, whatever their outcome, so that calibration holds."""
+    if stays.select(_HOURS.sum()).item() <= MOST_HOURS:
+        return stays
+    patients = stays.group_by("patient_id").agg(hours=_HOURS.sum())
+    drawn = patients.sort(draw(patients["patient_id"], seed + 2), "patient_id")
+    kept = stays.join(drawn.filter(pl.col("hours").cum_sum() <= MOST_HOURS), on="patient_id", how="semi")
+    counts = (f"{count:,}" for count in (MOST_HOURS, kept.height, stays.height))
+    log.warning("Training takes up to %s hours, so it learns from %s of the %s stays, drawn by patient.", *counts)
+    return kept
 
 
 # Where onset may have been earlier than it is put, no hour before it is known to be negative.

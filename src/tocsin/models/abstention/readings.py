@@ -46,7 +46,7 @@ def _count_odd(cells: Series, rows: Rows, positions: Integers, limits: Floats) -
     stays = len(rows.starts) - 1
     odd = np.zeros((len(positions), len(rows.hour)), np.int8)
     is_rejected, is_lone = np.zeros(odd.shape, np.bool_), np.zeros(odd.shape, np.bool_)
-    kept, lost = np.empty(_READINGS, np.int64), np.empty(_READINGS, np.int64)
+    kept, lost = np.empty(_READINGS, np.uint32), np.empty(_READINGS, np.uint32)
     for variable in range(len(positions)):
         low, high = limits[variable, 0], limits[variable, 1]
         for stay in range(stays):

@@ -72,7 +72,7 @@ def is_florid(signs: Signs, trusted: Flags) -> Flags:
 
 @compiled
 def _read(series: Series, rows: Rows, windows: Floats, facts: Floats) -> None:
-    found, hours, values = np.empty(LOOKBACK_HOURS, np.int64), series.hour, series.median
+    found, hours, values = np.empty(LOOKBACK_HOURS, np.uint32), series.hour, series.median
     for stay in range(len(rows.starts) - 1):
         end = series.starts[stay]
         for row in range(rows.starts[stay], rows.starts[stay + 1]):

@@ -23,7 +23,7 @@ FREQUENT = (
 def summarise(series: Series, rows: Rows, out: Floats) -> None:
     """Fill `out`, which has a row for each of SPARSE or of FREQUENT, with NaN where there is no history."""
     is_frequent = len(out) == len(FREQUENT)
-    found = np.empty(HISTORY_HOURS, np.int64)
+    found = np.empty(HISTORY_HOURS, np.uint32)
     out[:] = np.nan
     out[4] = 0
     for stay in range(len(rows.starts) - 1):
@@ -39,8 +39,8 @@ def summarise(series: Series, rows: Rows, out: Floats) -> None:
             total = squares = 0.0
             taken = 0
             for span in (6, 24, HISTORY_HOURS):
-                while taken < count and hour - series.hour[found[taken]] < span:
-                    older = series.median[found[taken]]
+                while taken < count and hour - series.hour[found[np.uint64(taken)]] < span:
+                    older = series.median[found[np.uint64(taken)]]
                     # Sums of differences are exactly 0 for a steady value.
                     total += older - value
                     squares += (older - value) ** 2

@@ -60,7 +60,7 @@ def missingness(inputs: Floats) -> Floats:
 @compiled
 def _summarise(series: Series, rows: Rows, value: Floats, slope: Floats, baseline: Floats, age: Floats) -> None:
     """The slope is per hour, between the last two values."""
-    found = np.empty(LOOKBACK_HOURS, np.int64)
+    found = np.empty(LOOKBACK_HOURS, np.uint32)
     for stay in range(len(rows.starts) - 1):
         end = series.starts[stay]
         if end == series.starts[stay + 1]:

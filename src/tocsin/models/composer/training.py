@@ -31,7 +31,7 @@ from tocsin.models.recipe import Recipe
 from tocsin.models.thresholds import threshold_for_sensitivity, thresholds_by_setting
 
 _THINNING = 4
-_TARGET_HOURS_A_SHARD = 10_000
+_TARGET_HOURS_A_SHARD, _MOST_TARGET_HOURS = 10_000, 400_000
 _MIN_TARGET_HOURS = 100
 
 
@@ -84,11 +84,12 @@ def _sample(elapsed_time: bool, last_hour: int | None, one_in: int, grid: Grid, 
 
 def _target_inputs(target: Cohort, elapsed_time: bool, seed: int) -> Floats:
     """Some of the target's hours. Its outcomes are never looked at."""
+    wanted = min(_TARGET_HOURS_A_SHARD, _MOST_TARGET_HOURS // len(target.loaders) + 1)
 
     def sample(shard: Shard) -> Floats:
         grid = build_grid(shard)
         turn = draw(grid.stays["stay_id"], seed).to_numpy()[grid.stay_of_row] + grid.rows.hour
-        is_drawn = turn % (len(grid) // _TARGET_HOURS_A_SHARD + 1) == 0
+        is_drawn = turn % (len(grid) // wanted + 1) == 0
         return chart_inputs(grid, elapsed_time)[:, is_drawn & ~unobserved(grid)]
 
     inputs = np.hstack(list(target.map(sample, "Reading the target")))

@@ -33,7 +33,7 @@ def has_too_few_signs(features: Floats) -> Flags:
 
 @compiled
 def _three_hours(series: Series, rows: Rows, out: Floats) -> None:
-    found = np.empty(3, np.int64)
+    found = np.empty(3, np.uint32)
     for stay in range(len(rows.starts) - 1):
         end = series.starts[stay]
         for row in range(rows.starts[stay], rows.starts[stay + 1]):
