@@ -29,14 +29,9 @@ card: .venv/installed
 	$(BIN)/tocsin audit build/bundled/scores.parquet --spec docs/bundled-model-specification.yaml --model boosted \
 		--cohort $(TOCSIN_DATA)/physionet-2019 -o build/bundled/card || [ $$? = 1 ]
 
+# PARTS chooses among them, as in `make benchmark PARTS="peers features"`.
 benchmark: .venv/installed-dev .peers/installed
-	$(BIN)/python benchmarks/main_job.py $(TOCSIN_DATA)/physionet-2019 --peer-python .peers/bin/python
-	$(BIN)/python benchmarks/papers_models.py $(TOCSIN_DATA)/physionet-2019
-	$(BIN)/python benchmarks/audit.py
-	$(BIN)/python benchmarks/labelling.py $(TOCSIN_DATA)/mimic-iv-demo
-	$(BIN)/python benchmarks/service.py
-	$(BIN)/python benchmarks/board.py
-	TOCSIN_KILLS=50 $(BIN)/pytest -q -s tests/test_service_kills.py
+	$(BIN)/python benchmarks/run.py $(TOCSIN_DATA) $(PARTS)
 
 constraints:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt

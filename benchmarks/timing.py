@@ -4,9 +4,12 @@ import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import time
+from pathlib import Path
 from typing import NamedTuple
 
+TOCSIN = (sys.executable, "-m", "tocsin")
 HEADER = "| job | seconds | peak GB |\n|---|---|---|"
 
 
@@ -21,15 +24,31 @@ def run(*command: object) -> Run:
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         printed = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    # An audit ends with 1 if a limit is breached.
+    if os.waitstatus_to_exitcode(status) not in ((0, 1) if "audit" in command else (0,)):
         sys.exit(printed)
     # Linux counts peak memory in kibibytes, and macOS in bytes.
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Run(time.perf_counter() - started, peak / 1e9, printed)
 
 
-def tocsin(job: str, *arguments: object, repeats: int = 3) -> float:
-    runs = [run(sys.executable, "-m", "tocsin", *arguments) for _ in range(repeats)]
-    seconds = statistics.median(each.seconds for each in runs)
-    print(f"| {job} | {seconds:.2f} | {max(each.gigabytes for each in runs):.2f} |", flush=True)
+def row(job: str, seconds: float, gigabytes: float) -> float:
+    print(f"| {job} | {seconds:.2f} | {gigabytes:.2f} |", flush=True)
     return seconds
+
+
+def timed(job: str, *command: object, repeats: int) -> float:
+    runs = [run(*command) for _ in range(repeats)]
+    return row(job, statistics.median(each.seconds for each in runs), max(each.gigabytes for each in runs))
+
+
+def tocsin(job: str, *arguments: object, repeats: int = 3) -> float:
+    return timed(job, *TOCSIN, *arguments, repeats=repeats)
+
+
+def unpack(archives: Path, folder: Path) -> list[Path]:
+    """PhysioNet 2019's files."""
+    for archive in archives.glob("*.tar.xz"):
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, filter="data")
+    return sorted(folder.rglob("*.psv"))
