@@ -125,7 +125,7 @@ class Server:
         self.process.wait()
 
 
-async def burst(server, beds, now, seconds, per_second=100):
+async def burst(server, beds, now, seconds, per_second):
     """Messages of 20 results go out on time, whether or not earlier ones are answered. Every fifth is followed up."""
     acknowledged, scored, started = [], [], time.perf_counter()
 
@@ -163,21 +163,22 @@ async def hospital(database, beds, seconds):
         f"{beds * 720 / (time.perf_counter() - started):,.0f} results a second",
     )
 
-    acknowledged, scored = await burst(server, range(beds), now + HOUR / 4, seconds)
+    per_second = max(beds // 50, 5)
+    acknowledged, scored = await burst(server, range(beds), now + HOUR / 4, seconds, per_second)
     row(
-        f"{seconds} s of 2,000 results a second: to the acknowledgement",
+        f"{seconds} s of {20 * per_second:,} results a second: to the acknowledgement",
         "median {:.0f} ms, 99th percentile {:.0f} ms".format(*acknowledged),
     )
     row("... and to the updated score", "median {:.0f} ms, 99th percentile {:.0f} ms".format(*scored))
 
     server.go_to(now := now + HOUR / 2)
     started = time.perf_counter()
-    singles = (bundle(results(chance.randrange(beds), now, [chance.choice(SIGNS)])) for _ in range(10_000))
+    singles = (bundle(results(chance.randrange(beds), now, [chance.choice(SIGNS)])) for _ in range(100 * per_second))
     await server.post_all(singles, at_once=32)
     server.go_to(now + HOUR / 6)
     row(
         "One result to a message, over 32 connections, scored",
-        f"{10_000 / (time.perf_counter() - started):,.0f} a second",
+        f"{100 * per_second / (time.perf_counter() - started):,.0f} a second",
     )
     row("Closing the hour for every bed at once", f"{server.go_to(now + HOUR / 2):.1f} s")
     row("Peak memory", f"{server.gigabytes('VmHWM'):.2f} GB")
