@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from distributed import Client, Future
 
 CONNECT_SECONDS = 5
+WORKER_SECONDS = 5
 REPLACEMENT_SECONDS = 60  # For another worker to come, when the last one has died.
 
 # Results wait for their turn on the workers, so this bounds memory there.
@@ -31,8 +32,10 @@ class RefusedOnWorker(InputError):
 
 def check_cluster(address: str) -> None:
     """Refuse, before any long work, a cluster that is not there or that might give other results."""
+    if not isinstance(address, str) or not address.strip():
+        raise InputError(f"--cluster takes a scheduler's address, as in tcp://HOST:8786, not {address!r}.")
     with _connected(address) as client:
-        _wait_for_a_worker(client, address, CONNECT_SECONDS)
+        _wait_for_a_worker(client, address, WORKER_SECONDS)
         try:
             found = {"the scheduler": client.run_on_scheduler(_versions)}
             found |= {f"worker {name}": versions for name, versions in client.run(_versions).items()}
