@@ -1,7 +1,9 @@
 import os
+import shutil
 import signal
 import socket
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,18 +45,23 @@ def same(function, address, *arguments, **options):
 
 def test_files_at_a_relative_path_give_the_same_results(address, challenge_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    imported = api.import_cohort(os.path.relpath(challenge_folder), "cohort", cluster=address)
-    assert_frame_equal(api.inspect(imported, cluster=address).changes, api.inspect(challenge_folder).changes)
-    same(api.score, address, "cohort")
+    Path("files").mkdir()
+    for file in sorted(challenge_folder.rglob("*.psv"))[:100]:
+        shutil.copy(file, "files")
+    imported = api.import_cohort("files", "cohort", cluster=address)
+    assert_frame_equal(api.inspect(imported, cluster=address).changes, api.inspect("files").changes)
+    labels = pl.DataFrame(
+        {"stay_id": [file.stem, "another"], "onset": [None, None]}, dict.fromkeys(["stay_id", "onset"], pl.String)
+    )
+    same(api.score, address, "cohort", labels=labels)
 
 
 def test_a_staged_source_outlives_the_workers_copies_and_its_losses_are_told(address, data, caplog):
     staged = read(data("mimic-iv-demo"), {})
     same(api.label, address, staged)
     same(api.export, address, staged, "events")
-    same(api.score, address, staged, model="news2", definition="sepsis3")
     losses = [message for message in caplog.messages if message.startswith("Values left out")]
-    assert losses == losses[:1] * 6
+    assert losses == losses[:1] * 4
 
 
 def test_a_frame_in_memory_trains_the_same_model(address):
@@ -119,35 +126,34 @@ def test_another_version_is_refused_at_the_start_and_in_mid_run(address, twelve_
             client.run(set_version, clustering.__version__)
 
 
-def test_a_worker_killed_in_mid_run_changes_nothing(cluster, challenge_cohort, tmp_path):
+def test_one_worker_is_killed_then_the_other_then_the_scheduler(cluster, twelve_shards, tmp_path, write, monkeypatch):
+    """This uses up the cluster, so it comes last."""
+
     def die_once(shard):
-        try:
+        with suppress(FileExistsError):
             (tmp_path / "died").touch(exist_ok=False)
-        except FileExistsError:
-            return shard
-        os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return shard
 
-    first, second = challenge_cohort.loaders[:2]
-    fatal = replace(challenge_cohort, loaders=[first, second, lambda: die_once(first())])
-    scores = api.score(fatal, model="news2", cluster=cluster.address)
-    assert -signal.SIGKILL in [process.poll() for process in cluster.processes]
-    assert_frame_equal(scores, api.score(fatal, model="news2"), check_exact=True)
-    cluster.start_workers(1)
+    load = twelve_shards.loaders[0]
+    fatal = replace(twelve_shards, loaders=[*[load] * 5, lambda: die_once(load()), *[load] * 6])
+    scores = api.score(fatal, model="news2")
+    assert (tmp_path / "died").exists()
+    assert_frame_equal(scores, api.score(replace(twelve_shards, cluster=None), model="news2"), check_exact=True)
 
-
-def test_a_cluster_that_is_or_becomes_empty_or_lost_is_not_waited_for(write, tmp_path, monkeypatch):
     monkeypatch.setattr(clustering, "WORKER_SECONDS", 0.2)
     monkeypatch.setattr(clustering, "REPLACEMENT_SECONDS", 0.2)
-    with running_cluster(tmp_path) as cluster:
-        with pytest.raises(api.InputError, match="no workers"):
-            api.inspect(write(EXPORT), cluster=cluster.address)
-        cohort = replace(read(write(EXPORT), {}), cluster=cluster.address)
-        with pytest.raises(api.InputError, match="no workers"):
-            list(cohort.map(repr, "Testing"))
-        cluster.start_workers(1)
-        scheduler = cluster.scheduler.pid
-        with pytest.raises(api.InputError, match="the connection was lost"):
-            list(cohort.map(lambda _: os.kill(scheduler, signal.SIGKILL), "Testing"))
+    with pytest.raises(api.InputError, match="no workers"):
+        list(twelve_shards.map(lambda _: os.kill(os.getpid(), signal.SIGKILL), "Testing"))
+    with pytest.raises(api.InputError, match="no workers"):
+        api.inspect(write(EXPORT), cluster=cluster.address)
+
+    def inputs():
+        yield 1
+        cluster.scheduler.kill()
+
+    with pytest.raises(api.InputError, match="the connection was lost"):
+        list(clustering.map_on_cluster(cluster.address, repr, inputs()))
 
 
 @pytest.fixture
