@@ -150,3 +150,12 @@ def tocsin(tmp_path):
 def data():
     """Gives the path of an open data set by its folder's name."""
     return open_data
+
+
+@pytest.fixture
+def in_pieces(monkeypatch):
+    """An export is read as a huge one would be: a row or two at a time, a patient to a bucket, and through the disk."""
+    monkeypatch.setattr("tocsin.sources.csv_text.BATCH_CHARACTERS", 1)
+    monkeypatch.setattr("tocsin.sources.tables.BATCH_CELLS", 1)
+    monkeypatch.setattr("tocsin.sources.export.buckets.BUCKET_SIZE", 1)
+    monkeypatch.setattr("tocsin.sources.pieces.HELD_BYTES", 0)

@@ -12,6 +12,7 @@ from charts import EXPORT, at
 from polars.testing import assert_frame_equal
 
 from tocsin import api
+from tocsin.cohort import Shard
 from tocsin.sources import ReadSettings, read_source
 
 # Patient 007 is admitted twice. No two tables go by the same ids, and no name says what it holds.
@@ -62,7 +63,8 @@ def folder(write):
 
 def read(path):
     cohort = read_source(path, ReadSettings())
-    return cohort.provenance, cohort.loaders[0]()
+    shards = [vars(load()) for load in cohort.loaders]
+    return cohort.provenance, Shard(**{table: pl.concat(shard[table] for shard in shards) for table in shards[0]})
 
 
 def write_workbook(path, **sheets):
@@ -143,6 +145,20 @@ def test_sheets_and_shuffled_rows_give_the_same_cohort(folder, tmp_path):
         shard = read(path)[1]
         for table in ("stays", "events", "drugs", "cultures", "diagnoses"):
             assert_frame_equal(getattr(shard, table), getattr(expected, table), check_row_order=False)
+
+
+def test_a_folder_read_in_pieces_gives_the_same_cohort(folder, request):
+    path = folder(**TABLES)
+    provenance, expected = read(path)
+    request.getfixturevalue("in_pieces")
+    assert read(path)[0] == provenance
+    for table, rows in vars(read(path)[1]).items():
+        assert_frame_equal(rows, getattr(expected, table), check_row_order=False)
+
+
+def test_an_id_that_pandas_wrote_as_a_float_is_the_same_id(folder):
+    shard = read(folder(a=VITALS.replace("p,", "1001,"), b="patient_id,age\n1001.0,50\n"))[1]
+    assert shard.stays.select("stay_id", "age").rows() == [("1001", 50)]
 
 
 def test_a_workbook_scores_as_its_csv_does(write, tmp_path):

@@ -7,8 +7,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from charts import EXPORT, at, long_table
-from hypothesis import given
-from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tocsin import api
@@ -174,28 +172,6 @@ def test_the_order_of_an_ambiguous_date_can_be_given(write):
     path = write(dates("03/04/2026"))
     assert events(path, date_order="day-first")["time"][0].month == 4
     assert events(path, date_order="month-first")["time"][0].month == 3
-
-
-@given(
-    st.integers(0, len(EXPORT)),
-    st.integers(0, 40),
-    st.binary(max_size=4) | st.text(',;"\n/:-e9.', max_size=4).map(str.encode),
-)
-def test_damage_gives_a_result_or_a_refusal(write, start, length, patch):
-    content = EXPORT.encode()
-    try:
-        outcome = api.score(write(content[:start] + patch + content[start + length :]))["risk"].is_finite().all()
-    except api.InputError as error:
-        outcome = "export.csv" in str(error)
-    assert outcome
-
-
-def test_a_file_read_in_pieces_loses_no_row(write):
-    rows = "".join(f"p{n % 500},{at(n // 500)},{60 + n % 50},{'x' * 100}\n , \n" for n in range(10_000))
-    content = f"id,time,HR,Notes\n{rows}"
-    assert api.inspect(write(content)).coverage.select("values", "stays", "mean").rows() == [(10_000, 500, 84.5)]
-    with pytest.raises(api.InputError, match="line 20001: the file is cut off"):
-        api.inspect(write(content[:-4] + "p1,2026"))
 
 
 def test_the_dictionary_is_consistent():

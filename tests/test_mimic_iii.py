@@ -122,7 +122,7 @@ def test_a_missing_table_is_named(folder, tmp_path):
 
 
 def test_there_are_no_stays_without_icustays(folder, tmp_path):
-    with pytest.raises(InputError, match="ICUSTAYS is missing"):
+    with pytest.raises(InputError, match="icustays table is missing"):
         api.inspect(copy_of(folder, tmp_path, icustays=None))
 
 

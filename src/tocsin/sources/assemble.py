@@ -1,6 +1,7 @@
 """The last step of a reader: what it found, in the source's own words, becomes a shard."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 import polars as pl
 
@@ -24,6 +25,11 @@ READINGS = pl.Schema(
     }
 )
 
+# Results from the emergency department, or a clinic just before, often name no admission.
+BEFORE_ADMISSION = timedelta(hours=24)
+
+# A culture shows suspicion for three days, counted from its midnight if it has only a date.
+CULTURES_BEFORE_ADMISSION = timedelta(days=4)
 
 # A stay with no stated end runs until its results are known, so that the newest ones are scored. One that takes
 # longer than a day came back after the patient had gone.
@@ -61,8 +67,12 @@ def assemble(
         drugs=clean_drugs(placed(drugs, "drugs", DRUGS, "start"), losses),
         cultures=clean_cultures(placed(cultures, "cultures", CULTURES, "time")),
         diagnoses=clean_diagnoses(placed(diagnoses, "diagnoses", DIAGNOSES, None)),
-        dropped=pl.DataFrame(losses, DROPPED, orient="row").filter(pl.col("count") > 0),
+        dropped=as_dropped(losses),
     )
+
+
+def as_dropped(losses: list[Loss]) -> pl.DataFrame:
+    return pl.DataFrame(losses, DROPPED, orient="row").filter(pl.col("count") > 0)
 
 
 def clean_stays(stays: pl.DataFrame, events: pl.DataFrame, name: str) -> pl.DataFrame:

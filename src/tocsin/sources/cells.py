@@ -13,6 +13,13 @@ _TRUTHS = {"0": False, "false": False, "no": False, "1": True, "true": True, "ye
 # A result beyond the analyser's range, as in <0.01, is taken at the limit.
 _CELL = r"^[<>=≤≥ ]*(?<digits>[-+]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\.?\s*(?<after>.*)$"
 
+_MARK = (
+    pl.when(~pl.col("digits").str.contains(r"^-?[1-9]\d{0,2}([.,]\d{3})+$"))
+    .then(pl.col("digits").str.extract(r"([.,])\d+(?:[eE].*)?$"))
+    .when(pl.col("digits").str.contains(","))
+    .then(pl.lit("doubtful"))
+)
+
 
 def as_text(cell: pl.Expr) -> pl.Expr:
     return cell.cast(pl.String).str.strip_chars()
@@ -28,14 +35,32 @@ def filled(column: str) -> pl.Expr:
     return pl.when(~is_blank(text)).then(text)
 
 
-def by_distinct(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Apply a change to each distinct cell once. It is handed them as trimmed text, null where blank."""
-    if cells.dtype == pl.Null:
-        cells = cells.cast(pl.String)
-    distinct = cells.unique().to_frame("cell").with_columns(text=filled("cell"))
-    changed = distinct.select("cell", changed=change(distinct["text"].alias(cells.name)))
-    found = cells.to_frame("cell").join(changed, on="cell", how="left", nulls_equal=True, maintain_order="left")
+def map_distinct(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Apply a change to each distinct cell once."""
+    cells = cells.cast(pl.String) if cells.dtype == pl.Null else cells
+    changed = change(distinct := cells.unique())
+    if (
+        cells.dtype == pl.String
+        and changed.dtype in (pl.String, pl.Categorical)
+        and changed.cast(pl.String).equals(distinct)
+    ):
+        # Most columns are tidy already, and a cast is quicker than a join.
+        return cells.cast(changed.dtype)
+    changes = pl.DataFrame({"cell": distinct, "changed": changed})
+    found = cells.to_frame("cell").join(changes, on="cell", how="left", nulls_equal=True, maintain_order="left")
     return found["changed"].alias(cells.name)
+
+
+def by_distinct(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """The same, where the change is handed the cells as trimmed text, null where blank."""
+    return map_distinct(
+        cells, lambda raw: change(raw.to_frame("cell").select(filled("cell")).to_series().alias(raw.name))
+    )
+
+
+def trimmed(cells: pl.Series) -> pl.Series:
+    """As `filled`, but quicker."""
+    return by_distinct(cells, lambda text: text)
 
 
 def compact(cells: pl.Series) -> pl.Series:
@@ -57,9 +82,8 @@ def spellings(cells: pl.Series) -> pl.Series:
 def as_id(cells: pl.Series) -> pl.Series:
     """Ids as text, leading zeros and all."""
     text = cells.cast(pl.String).str.strip_chars()
-    if cells.dtype.is_float():
-        # One gap turns a column of whole numbers into floats in pandas.
-        text = text.str.strip_suffix(".0")
+    # One gap turns a column of whole numbers into floats in pandas, which then writes 1001 as 1001.0.
+    text = text.str.replace(r"^(-?[1-9]\d*|0)\.0$", "${1}")
     return text.replace(["", "NULL", "NaN", "nan", "N/A", "\\N"], None)
 
 
@@ -81,18 +105,22 @@ def _tidy(cells: pl.Series) -> pl.Series:
     return text.str.replace(r"^(\d{1,3})[ '\u2019](\d{3})\b", "${1}${2}")
 
 
-def find_decimal_mark(columns: Iterable[pl.Series], name: str) -> str:
-    """The table's decimal mark. It settles whether 1,250 is over a thousand, or one and a quarter."""
+def mark_examples(columns: Iterable[pl.Series]) -> pl.Series:
+    """At most three numbers, which say as much about the decimal mark as all these cells do."""
     texts = [column.drop_nulls().unique() for column in columns if column.dtype == pl.String]
     cells = _tidy(pl.concat([pl.Series(dtype=pl.String), *texts])).str.extract(_CELL).drop_nulls()
-    could_be_thousands = cells.str.contains(r"^-?[1-9]\d{0,2}([.,]\d{3})+$")
-    marks = set(cells.filter(~could_be_thousands).str.extract(r"([.,])\d+(?:[eE].*)?$").drop_nulls())
-    if len(marks) == 1:
-        return str(marks.pop())
-    doubtful = cells.filter(could_be_thousands & cells.str.contains(","))
-    if len(doubtful):
+    return cells.to_frame("digits").group_by(mark=_MARK).agg(pl.col("digits").min()).drop_nulls()["digits"]
+
+
+def find_decimal_mark(columns: Iterable[pl.Series], name: str) -> str:
+    """The table's decimal mark. It settles whether 1,250 is over a thousand, or one and a quarter."""
+    examples = dict(mark_examples(columns).to_frame().select(_MARK.alias("mark"), "digits").rows())
+    doubtful = examples.pop("doubtful", None)
+    if len(examples) == 1:
+        return str(*examples)
+    if doubtful:
         raise InputError(
-            f'{name}: in "{doubtful.min()!s}" the comma could mark decimals or thousands. Write numbers with a '
+            f'{name}: in "{doubtful}" the comma could mark decimals or thousands. Write numbers with a '
             "decimal point and no thousands separator."
         )
     return "."

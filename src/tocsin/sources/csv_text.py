@@ -15,7 +15,7 @@ from tocsin.errors import InputError
 
 SEPARATORS = ",;\t|"
 
-BATCH_CHARACTERS = 24_000_000
+BATCH_CHARACTERS = 16_000_000
 MAX_ROW_CHARACTERS = 2_000_000
 
 _BLANK = " \t\n" + SEPARATORS

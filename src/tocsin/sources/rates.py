@@ -16,15 +16,18 @@ _SERIES = ["admission_id", "name"]
 
 def infusions_from_rates(rates: pl.DataFrame, losses: list[Loss]) -> pl.DataFrame:
     """Drugs, from rows with `admission_id`, `name`, `start`, `known_at`, `dose` and `dose_unit`. Zero stops one."""
-    dose, start = pl.col("dose"), pl.col("start")
+    dose = pl.col("dose")
     usable = rates.filter(dose >= 0, dose.is_finite())
     losses.append(("infusions", "no rate", rates.height - usable.height))
-    following = usable.select(*_SERIES, "start").unique().sort("start")
+    infusions = running(usable, dose > 0, RATE_LAPSES)
+    return infusions.with_columns(known_at=pl.max_horizontal("known_at", "start"))
+
+
+def running(rates: pl.DataFrame, is_on: pl.Expr, lapses: timedelta) -> pl.DataFrame:
+    """The rates that are on, each with a `stop`: when the next is charted, or when it lapses if that is sooner."""
+    start = pl.col("start")
+    following = rates.select(*_SERIES, "start").unique().sort("start")
     following = following.with_columns(next_charted=start.shift(-1).over(_SERIES))
-    running = usable.filter(dose > 0).join(following, on=[*_SERIES, "start"], how="left")
-    return running.with_columns(
-        stop=pl.min_horizontal("next_charted", start + RATE_LAPSES),
-        known_at=pl.max_horizontal("known_at", start),
-        route=pl.lit("intravenous"),
-        is_order=False,
-    ).drop("next_charted")
+    on = rates.filter(is_on).join(following, on=[*_SERIES, "start"], how="left")
+    stop = pl.min_horizontal("next_charted", start + lapses)
+    return on.with_columns(stop=stop, route=pl.lit("intravenous"), is_order=False).drop("next_charted")

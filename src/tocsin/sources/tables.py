@@ -1,20 +1,29 @@
 """A table from a user: a CSV or Parquet file, a workbook's sheet, or a data frame."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
 from tocsin.errors import InputError
-from tocsin.sources.csv_text import SEPARATORS, open_text, read_rows, split_line
+from tocsin.sources.cells import spellings
+from tocsin.sources.csv_text import MAX_ROW_CHARACTERS, SEPARATORS, read_batches, split_line
+from tocsin.sources.pieces import Held, Piece, Shelf
+from tocsin.sources.text_files import open_text
 from tocsin.sources.workbooks import read_sheets
 
 # How many of a row's cells are column names that the caller knows.
 Recogniser = Callable[[Sequence[str]], int]
 
 MAX_COLUMNS = 2000
+BATCH_CELLS = 2_500_000
 
+# A column with more spellings than this holds free text or ids, and the rest would say nothing new.
+_MAX_SPELLINGS = 200_000
 _MAX_TITLE_LINES = 30
 _HEAD_CHARACTERS = 300_000
 
@@ -23,21 +32,46 @@ class NotATableError(InputError):
     """Nothing suggests that the file was meant as a table, so a folder can be read without it."""
 
 
-class Table(NamedTuple):
-    rows: pl.DataFrame  # The cells of a CSV file or a sheet are text.
+@dataclass(frozen=True)
+class Table:
+    pieces: Sequence[Piece]  # At least one. The cells of a CSV file or a sheet are text.
     name: str  # For messages.
     title: str  # For the record, which holds no path: the name of the file or the sheet.
+    _spellings: dict[str, pl.Series] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def first_row(self) -> pl.DataFrame:
+        return self.pieces[0].read().head(1)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.first_row.columns
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        return (piece.read(columns) for piece in self.pieces)
+
+    def column(self, name: str) -> Iterator[pl.Series]:
+        return (batch.to_series() for batch in self.batches([name]))
+
+    def spellings(self, column: str) -> pl.Series:
+        if column not in self._spellings:
+            found = pl.Series("cell", dtype=pl.String)
+            for cells in self.column(column):
+                if len(found := pl.concat([found, spellings(cells)]).unique()) > _MAX_SPELLINGS:
+                    break
+            self._spellings[column] = found.sort()
+        return self._spellings[column]
 
 
 def read_table(source: Any, known_names: Recogniser) -> tuple[pl.DataFrame, str]:
     """The one table, with a CSV file's cells all as text, and the name to use for it in messages."""
-    table = max(read_tables(source, known_names), key=lambda table: known_names(table.rows.columns))
-    return table.rows.cast({pl.Categorical: pl.String}), table.name
+    table = max(read_tables(source, known_names), key=lambda table: known_names(table.columns))
+    return pl.concat(table.batches()).cast({pl.Categorical: pl.String}), table.name
 
 
 def read_tables(source: Any, known_names: Recogniser) -> Iterator[Table]:
     if not isinstance(source, str | Path):
-        yield Table(_from_frame(source), "the data frame", "the data frame")
+        yield Table(_in_pieces(_from_frame(source)), "the data frame", "the data frame")
         return
     path = Path(source)
     if not path.exists():
@@ -54,6 +88,19 @@ def read_tables(source: Any, known_names: Recogniser) -> Iterator[Table]:
         yield Table(_read_csv(path, magic.startswith(b"\x1f\x8b"), known_names), str(path), path.name)
 
 
+def _in_pieces(rows: pl.DataFrame) -> list[Piece]:
+    return [Held(batch) for batch in rows.iter_slices(_batch_rows(rows.width))] or [Held(rows)]
+
+
+def _batch_rows(width: int) -> int:
+    return max(BATCH_CELLS // max(width, 1), 1)
+
+
+def _shelved(batches: Iterable[pl.DataFrame], no_rows: pl.DataFrame) -> list[Piece]:
+    shelf = Shelf()
+    return [shelf.put(batch) for batch in batches if batch.height] or [Held(no_rows)]
+
+
 def _from_frame(frame: Any) -> pl.DataFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame.lazy().collect()
@@ -64,14 +111,31 @@ def _from_frame(frame: Any) -> pl.DataFrame:
     return pl.from_pandas(frame.astype(mixed), include_index=any(frame.index.names))
 
 
-def _read_parquet(path: Path) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(path, glob=False)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{path}: not a valid Parquet file. It may be cut off, or be another format.") from error
+def _read_parquet(path: Path) -> list[Piece]:
+    # Polars decodes a row group whole, and that may be the whole file.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def batches() -> Iterator[pl.DataFrame]:
+        try:
+            with pq.ParquetFile(path, buffer_size=1_000_000, pre_buffer=False) as file:
+                for batch in chain([file.schema_arrow.empty_table()], file.iter_batches(_batch_rows(len(file.schema)))):
+                    batch.validate(full=True)
+                    yield pl.DataFrame(batch).cast({pl.Categorical: pl.String})
+        except (
+            pa.ArrowException,
+            pl.exceptions.PolarsError,
+            pl.exceptions.PanicException,
+            OSError,
+            ValueError,
+        ) as error:
+            raise InputError(f"{path}: not a valid Parquet file. It may be cut off, or be another format.") from error
+
+    no_rows = next(rest := batches())
+    return _shelved(rest, no_rows)
 
 
-def _read_csv(path: Path, is_gzip: bool, known_names: Recogniser) -> pl.DataFrame:
+def _read_csv(path: Path, is_gzip: bool, known_names: Recogniser) -> list[Piece]:
     with open_text(path, is_gzip) as text:
         lines = text.read(_HEAD_CHARACTERS).split("\n")[:_MAX_TITLE_LINES]
         # The header is the line that, split one way or another, gives the most names that mean something.
@@ -79,9 +143,11 @@ def _read_csv(path: Path, is_gzip: bool, known_names: Recogniser) -> pl.DataFram
         number, separator, header = max(options, key=lambda o: (known_names(o[2][:MAX_COLUMNS]), -o[0], len(o[2])))
         text.seek(0)
         for _ in range(number + 1):
-            text.readline()
+            text.readline(MAX_ROW_CHARACTERS)
         try:
-            return read_rows(text, separator, _column_names(header, str(path)), path, number + 1)
+            names = _column_names(header, str(path))
+            no_rows = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+            return _shelved(read_batches(text, separator, names, path, number + 1), no_rows)
         except InputError as error:
             if known_names(header[:MAX_COLUMNS]) < 2:
                 raise NotATableError(str(error)) from error
@@ -99,7 +165,7 @@ def _read_workbook(path: Path, known_names: Recogniser) -> Iterator[Table]:
         # A sheet of notes has no header to find fault with.
         is_table = len(sheets) == 1 or known_names(header[:MAX_COLUMNS]) >= 2 or len(set(header)) == len(header)
         rows.columns = _column_names(header, name) if is_table and any(header) else rows.columns
-        yield Table(rows, name, f"{path.name}, {sheet}")
+        yield Table(_in_pieces(rows), name, f"{path.name}, {sheet}")
 
 
 def _column_names(header: Sequence[str], name: str) -> list[str]:

@@ -1,23 +1,19 @@
 """eICU's unit stays. Its times are minutes from each unit admission, and become times on the admission's clock."""
 
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from tocsin.cohort import Cohort, Provenance, Shard
+from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.hours import FIXED_ORIGIN
 from tocsin.cohort.tables import TOP_CODED_AGE
-from tocsin.errors import InputError
 from tocsin.sources.assemble import Loss, assemble
 from tocsin.sources.eicu import care, measurements
 from tocsin.sources.eicu.layout import HOLDS, KEY, TABLES
 from tocsin.sources.rates import RATES_NOTE
+from tocsin.sources.research_databases import Database, TableReader
 from tocsin.sources.settings import ReadSettings
-from tocsin.sources.sharding import shard_numbers
-from tocsin.sources.staging import Staged, find_tables, header, read_whole
-
-_PATIENTS_PER_SHARD = 250
+from tocsin.sources.staging import find_tables, header
 
 _NOTES = (
     f"There are no dates. Every hospital admission is put on {FIXED_ORIGIN:%Y-%m-%d}, at its own time of day.",
@@ -32,33 +28,26 @@ def read(folder: Path, settings: ReadSettings) -> Cohort | None:
     if not any(name in files and KEY in header(files[name]) for name in TABLES):
         return None
     settings.refuse_all(folder)
-    if "patient" not in files:
-        raise InputError(f"{folder}: eICU's patient table is missing, so there are no stays to read.")
-    listed = read_whole(files["patient"], {KEY: pl.Int64, "uniquepid": pl.String})
-    if listed.is_empty():
-        raise InputError(f"{files['patient']}: the table has no rows.")
-    if any(listed.null_count().row(0)):
-        raise InputError(f"{files['patient']}: a row has no {KEY} or no uniquepid. The file may be cut off.")
-    shards = listed.unique().join(shard_numbers(listed["uniquepid"], _PATIENTS_PER_SHARD), on="uniquepid")
-    staged = Staged(files, TABLES, shards.drop("uniquepid"))
-    provenance = Provenance(
+    return Database(
         source="eICU",
-        name=folder.resolve().name,
         clock="offsets",
         notes=_NOTES,
-        missing={holds: table for table, holds in HOLDS.items() if table not in files},
-    )
-    return Cohort(provenance, [partial(_read_shard, staged, n, str(folder)) for n in shards["shard"].unique().sort()])
+        tables=TABLES,
+        lists=("patient",),
+        holds=HOLDS,
+        key=KEY,
+        patient="uniquepid",
+        read_shard=_read_shard,
+    ).read(folder, files)
 
 
-def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
-    losses: list[Loss] = [(table, "stay is not listed", rows) for table, rows in staged.unowned.items() if not shard]
-    stays = _stays(staged.read("patient", shard))
+def _read_shard(read_table: TableReader, losses: list[Loss], name: str) -> Shard:
+    stays = _stays(read_table("patient"))
     clocks = stays.select(KEY, "admission_id", "time_zero")
 
     def load(table: str) -> pl.DataFrame:
         """A table with its `admission_id`, and with times in its offset columns."""
-        rows = staged.read(table, shard).join(clocks, on=KEY)
+        rows = read_table(table).join(clocks, on=KEY)
         return rows.with_columns(_at(column) for column in rows.columns if column.endswith("offset"))
 
     return assemble(

@@ -16,14 +16,14 @@ def read_cultures(parts: list[Part], links: Links, reading: Reading) -> pl.DataF
 
 
 def _from_table(part: Part, links: Links, reading: Reading) -> pl.DataFrame:
-    rows = conform(links.place(part.rows, "cultures", "time"), {**CULTURES, **_WORDS})
+    rows = conform(links.place(part.rows, "cultures", "time", part.name), {**CULTURES, **_WORDS})
     source = pl.col("specimen")
     if "specimen" not in part.layout.roles:
-        if any(is_said(name, "of_blood_cultures") for name in (part.table.title, *part.layout.columns)):
+        if any(is_said(name, "of_blood_cultures") for name in (part.title, *part.layout.columns)):
             # Unless the test's own name gives another specimen.
             source = pl.when(~says("culture", "not_blood")).then(pl.lit("blood"))
         elif "culture" not in part.layout.roles:
-            reading.notes.append(f"{part.table.title} names no specimen, so none of its cultures counts as blood.")
+            reading.notes.append(f"{part.title} names no specimen, so none of its cultures counts as blood.")
 
     def any_says(meaning: str, *columns: str) -> pl.Expr:
         return pl.any_horizontal(says(column, meaning) for column in columns)

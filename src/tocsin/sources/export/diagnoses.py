@@ -17,7 +17,8 @@ def read_diagnoses(parts: list[Part], links: Links, reading: Reading) -> pl.Data
 
 
 def _from_table(part: Part, links: Links, reading: Reading) -> pl.DataFrame:
-    rows = links.place(part.rows, "diagnoses", "time" if "time" in part.rows and _needs_time(part) else None)
+    needs_time = "time" in part.rows and part.key == "patient_id"
+    rows = links.place(part.rows, "diagnoses", "time" if needs_time else None, part.name)
     rows = conform(rows, dict.fromkeys(["admission_id", "icd_code", "icd_version"], pl.String()))
     listed = rows.with_columns(code=pl.col("icd_code").str.extract_all(r"[^,;|\s][^,;|]*")).explode("code")
     codes = listed.filter(says("code", "icd")).with_columns(_CODE.str.extract(r"^([\w.]+)"))
@@ -36,7 +37,3 @@ def _from_table(part: Part, links: Links, reading: Reading) -> pl.DataFrame:
         .otherwise(pl.lit("icd10"))
     )
     return conform(codes.with_columns(system=system), DIAGNOSES)
-
-
-def _needs_time(part: Part) -> bool:
-    return not part.rows["stay_id"].count() and not part.rows["admission_id"].count()

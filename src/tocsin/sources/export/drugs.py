@@ -6,12 +6,13 @@ import polars as pl
 
 from tocsin.cohort.tables import DRUGS, TIME, conform
 from tocsin.sources.assemble import clean_drugs
-from tocsin.sources.cells import find_decimal_mark, read_numbers
+from tocsin.sources.cells import read_numbers
 from tocsin.sources.export.layout import IDS
 from tocsin.sources.export.links import Links
 from tocsin.sources.export.names import UNKNOWN_DRUG, key
 from tocsin.sources.export.rows import Part, Reading
 from tocsin.sources.export.words import is_said, says
+from tocsin.sources.rates import running
 
 # A charted rate holds until the next, or for this long if that is sooner.
 _RATE_HOLDS = timedelta(hours=4)
@@ -33,19 +34,19 @@ def _from_table(part: Part, links: Links, reading: Reading) -> pl.DataFrame:
     roles = part.layout.roles
     # Beside a time of administration, the start and stop are those of the order.
     was_given = pl.col("time").is_not_null()
-    is_order = "time" in roles or any(is_said(name, "ordered") for name in (part.table.title, *roles.values()))
+    is_order = "time" in roles or any(is_said(name, "ordered") for name in (part.title, *roles.values()))
     rows = conform(part.rows, {**_WRITTEN, **dict.fromkeys(IDS, pl.Categorical())}).with_columns(
         start=pl.coalesce("time", "start"),
         stop=pl.when(~was_given | pl.col("start").is_null()).then("stop"),
         is_order=is_order & ~was_given & ~says("status", "given"),
     )
-    rows = links.place(rows, "drugs", "start")
+    rows = links.place(rows, "drugs", "start", part.name)
 
     withheld = says("status", "not_given")
     lost = rows.filter(withheld)["status"].value_counts().rows()
     reading.losses += [("drugs", f'status is "{status[:30]}"', count) for status, count in lost]
     rows = _named(rows.filter(~withheld), reading)
-    amounts = read_numbers(rows["dose"], find_decimal_mark([rows["dose"]], part.table.name))
+    amounts = read_numbers(rows["dose"], part.decimal_mark)
     return rows.hstack(amounts).with_columns(
         # A range, such as 1-2, is no dose.
         dose=pl.when(~pl.col("after").str.contains(r"^[-/\d]")).then("number"),
@@ -78,16 +79,4 @@ def _from_rates(rates: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         kept = rates.filter(~is_faulty)
         reading.losses.append(("infusion rates", reason, rates.height - kept.height))
         rates = kept
-    drug = ["admission_id", "name"]
-    changes = rates.select(*drug, "time").unique().sort("time").with_columns(next=pl.col("time").shift(-1).over(drug))
-    return (
-        rates.join(changes, on=[*drug, "time"])
-        .filter(is_on)
-        .with_columns(
-            start="time",
-            stop=pl.min_horizontal("next", pl.col("time") + _RATE_HOLDS),
-            dose="number",
-            route=pl.lit("intravenous"),
-            is_order=False,
-        )
-    )
+    return running(rates.with_columns(start="time", dose="number"), is_on, _RATE_HOLDS)

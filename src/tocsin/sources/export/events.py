@@ -1,6 +1,6 @@
 """An export's measurements, from either shape of table.
 
-Each distinct cell is read once, and the rows only point at the result, so that ten million of them fit in memory.
+Each distinct cell is read once, and the rows only point at the result, which is quick and small.
 """
 
 from collections.abc import Iterator
@@ -10,17 +10,18 @@ import polars as pl
 from tocsin.cohort.tables import EVENTS, TIME, conform
 from tocsin.dictionary import ARTERIAL_ONLY, plain
 from tocsin.errors import InputError
-from tocsin.sources.cells import compact, find_decimal_mark, read_numbers, spellings
+from tocsin.sources.cells import read_numbers, spellings
 from tocsin.sources.export.layout import IDS, Layout
 from tocsin.sources.export.measurements import read_measurement
 from tocsin.sources.export.names import UNKNOWN_VARIABLE, UNUSED_COLUMN, Measurement
-from tocsin.sources.export.rows import Part, Reading
+from tocsin.sources.export.rows import Part, Reading, cell_of
+from tocsin.sources.export.unit_check import UnitCheck
 from tocsin.sources.export.words import says
-from tocsin.sources.tables import Table
 
 _TEXT = pl.Categorical()
 _OF_ROW = {
-    **dict.fromkeys([*IDS, "source_id"], _TEXT),
+    **dict.fromkeys(IDS, _TEXT),
+    "source_id": pl.String(),
     **dict.fromkeys(["time", "known_at"], TIME),
     **dict.fromkeys(["retracted", "corrected"], pl.Boolean()),
 }
@@ -37,17 +38,16 @@ _CELL = ["cell", "declared", "specimen"]
 RESULTS = pl.Schema(_OF_ROW | _OF_CELL)
 
 # Rates of infusion, which become drugs.
-RATES = pl.Schema(_OF_ROW | dict.fromkeys(["name", "cell", "dose_unit"], _TEXT) | {"number": pl.Float64()})
+RATES = pl.Schema(_OF_ROW | dict.fromkeys(["name", "cell", "dose_unit"], pl.String()) | {"number": pl.Float64()})
 
 
 def read_results(part: Part, reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The table's RESULTS, and its RATES."""
-    table, layout, rows = part
-    rows = _with_status(rows, layout)
+    layout, decimal_mark = part.layout, part.decimal_mark
+    rows = _with_status(part.rows, layout)
     if layout.is_long:
-        rows = _known_variables(rows.filter(pl.col("value").is_not_null() | pl.col("retracted")), layout, reading)
-    cells = [compact(table.rows[column]) for column in layout.measurements] or [rows["value"]]
-    decimal_mark = find_decimal_mark(map(spellings, cells), table.name)
+        rows = _known_variables(rows.filter(pl.col("value").is_not_null() | pl.col("retracted")), part, reading)
+    cells = [rows[cell_of(column)].alias(column) for column in layout.measurements] or [rows["value"]]
     optional = dict.fromkeys(["value_unit", "specimen", "variable"], _TEXT)
     rows = conform(rows, _OF_ROW | optional).rename({"value_unit": "declared"})
     early = pl.col("known_at") < pl.col("time")
@@ -55,14 +55,17 @@ def read_results(part: Part, reading: Reading) -> tuple[pl.DataFrame, pl.DataFra
     rows = rows.with_columns(known_at=pl.when(~early).then("known_at"))
 
     results, rates = [RESULTS.to_frame()], [RATES.to_frame()]
-    for name, meaning, its_rows in _measurements(table, rows, cells, layout, reading):
+    for name, meaning, its_rows in _measurements(part, rows, cells, reading):
         if meaning.drug:
             rates.append(_read_rates(its_rows, meaning, decimal_mark))
             continue
-        place = f'{table.name}, {"variable" if layout.is_long else "column"} "{name}"'
-        values = _read_cells(its_rows, meaning, decimal_mark, place, reading)
-        results.append(conform(its_rows.drop("variable").join(values, on=_CELL, nulls_equal=True), RESULTS))
-    return pl.concat(results, rechunk=False), pl.concat(rates)
+        place = f'{part.name}, {"variable" if layout.is_long else "column"} "{name}"'
+        # Blank columns would only slow the grouping and the join.
+        keys = ["cell", *(column for column in ("declared", "specimen") if its_rows[column].count())]
+        values = _read_cells(its_rows, keys, meaning, decimal_mark, place, reading)
+        joined = its_rows.lazy().drop("variable").join(values.lazy(), on=keys, nulls_equal=True)
+        results.append(joined.select(RESULTS.names()).collect(engine="in-memory"))
+    return pl.concat(results), pl.concat(rates)
 
 
 def _read_rates(rows: pl.DataFrame, meaning: Measurement, decimal_mark: str) -> pl.DataFrame:
@@ -84,34 +87,35 @@ def _with_status(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 
 def _measurements(
-    table: Table, rows: pl.DataFrame, cells: list[pl.Series], layout: Layout, reading: Reading
+    part: Part, rows: pl.DataFrame, cells: list[pl.Series], reading: Reading
 ) -> Iterator[tuple[str, Measurement, pl.DataFrame]]:
     """Each measurement's name, its meaning, and its rows with their `cell`."""
+    layout = part.layout
     if layout.is_long:
-        rows = rows.with_columns(cell=cells[0])
-        for name in spellings(rows["variable"]):
+        by_name = rows.with_columns(cell=cells[0]).partition_by("variable", as_dict=True)
+        for (name,), its_rows in sorted(by_name.items()):
             if meaning := reading.names.measurement(name):
-                yield name, meaning, rows.filter(variable=name)
+                yield name, meaning, its_rows
         return
     if rows["declared"].count() and len(layout.measurements) > 1:
         raise InputError(
-            f'{table.name}: "{layout.roles["value_unit"]}" holds units, but not which column they are for. Put each in '
+            f'{part.name}: "{layout.roles["value_unit"]}" holds units, but not which column they are for. Put each in '
             'its column\'s name, as in "Lactate (mg/dL)", or ignore the column with --map.'
         )
     # A retraction with no cell filled in is of the whole row.
     whole = rows["retracted"] & pl.DataFrame(cells).select(pl.all_horizontal(pl.all().is_null())).to_series()
     for column in cells:
-        unit = compact(table.rows[layout.units[column.name]]) if column.name in layout.units else pl.col("declared")
+        unit = part.rows[cell_of(layout.units[column.name])] if column.name in layout.units else pl.col("declared")
         its_rows = rows.with_columns(cell=column, declared=unit).filter(pl.col("cell").is_not_null() | whole)
         yield column.name, layout.measurements[column.name], its_rows
 
 
-def _known_variables(rows: pl.DataFrame, layout: Layout, reading: Reading) -> pl.DataFrame:
+def _known_variables(rows: pl.DataFrame, part: Part, reading: Reading) -> pl.DataFrame:
     counts = dict(rows["variable"].value_counts().rows())
     known = [name for name in counts if name and reading.names.measurement(name)]
-    if not known and plain(layout.roles["variable"]) == "name":
+    if not part.has_known_names and plain(column := part.layout.roles["variable"]) == "name":
         # These may be the names of patients.
-        reading.losses.append((layout.roles["variable"], UNUSED_COLUMN, rows.height))
+        reading.losses.append((column, UNUSED_COLUMN, rows.height))
         return rows.clear()
     for name in counts.keys() - set(known):
         reading.losses.append((name or "", reading.names.why_unused(name or "", UNKNOWN_VARIABLE), counts[name]))
@@ -119,11 +123,13 @@ def _known_variables(rows: pl.DataFrame, layout: Layout, reading: Reading) -> pl
 
 
 def _read_cells(
-    rows: pl.DataFrame, meaning: Measurement, decimal_mark: str, place: str, reading: Reading
+    rows: pl.DataFrame, keys: list[str], meaning: Measurement, decimal_mark: str, place: str, reading: Reading
 ) -> pl.DataFrame:
     """What each distinct cell, with its unit and specimen, comes to."""
-    distinct = rows.group_by(_CELL).len("rows").with_row_index("entry")
-    cells = distinct.cast({_TEXT: pl.String}).with_columns(stays=rows.select(IDS).n_unique())
+    distinct = rows.group_by(keys).len("rows").with_row_index("entry")
+    cells = conform(distinct, {**distinct.schema, **dict.fromkeys(_CELL, pl.String())})
+    check = reading.unit_checks.setdefault(place, UnitCheck(place))
+    check.count_stays(rows.select(IDS))
     first = meaning.variables[0]
     if first.kind == "laboratory":
         is_blood = says("specimen", "blood") & ~says("specimen", "not_blood")
@@ -135,6 +141,6 @@ def _read_cells(
         cells = cells.filter(~is_wrong)
     blanks = cells.filter(pl.col("cell").is_null())
     parts = [blanks.with_columns(variable=pl.lit(variable.name)) for variable in meaning.variables]
-    parts += read_measurement(cells.drop_nulls("cell"), meaning, decimal_mark, place)
+    parts += read_measurement(cells.drop_nulls("cell"), meaning, decimal_mark, check)
     values = pl.concat(conform(part, {"entry": pl.UInt32(), **_OF_CELL}) for part in parts)
     return distinct.join(values, on="entry").drop("entry", "rows")

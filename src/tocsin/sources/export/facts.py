@@ -28,8 +28,8 @@ def gather_facts(parts: Sequence[Part], owners: pl.DataFrame, level: str, readin
     """A row for each stay, with its three ids and the facts. `level` is the id that tells stays apart."""
     said: dict[str, list[pl.DataFrame]] = {}
     for part in parts:
-        if key := next((column for column in IDS if part.rows[column].count()), None):
-            said.setdefault(key, []).append(_summarise(part, key))
+        if part.key:
+            said.setdefault(part.key, []).append(_summarise(part, part.key))
     stays = owners.group_by(level).agg(pl.col(IDS[IDS.index(level) + 1 :]).min())
     stays = conform(stays.with_columns(stay_id=level), dict.fromkeys(IDS, pl.String()))
     stays = stays.join(_merge(said.pop(level), level), on=level)
@@ -50,10 +50,10 @@ def _summarise(part: Part, key: str) -> pl.DataFrame:
     # The earliest entry, since a later one may not have been true at the start.
     facts |= {name: pl.col(name).sort_by("time", name).drop_nulls().first() for name in _TEXTS if name in rows}
     if "label" in rows:
-        rows = rows.with_columns(_labels(rows["label"], f'{part.table.name}, column "{part.layout.roles["label"]}"'))
+        rows = rows.with_columns(_labels(rows["label"], f'{part.name}, column "{part.layout.roles["label"]}"'))
         facts["first_positive"] = _TIME.filter("label").min()
     if is_list and key == "patient_id":
-        _check_admitted_once(rows, part.table.name)
+        _check_admitted_once(rows, part.name)
     summary = rows.drop_nulls(key).group_by(key).agg(**facts)
     summary = summary.with_columns(has_onset="onset" in rows or None, listed=is_list or None)
     return conform(summary, {key: pl.String(), **_FACTS})

@@ -1,15 +1,15 @@
 """The tables of an export, whether it is one file, a workbook or a folder."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from tocsin.errors import InputError
 from tocsin.sources.export.kinds import find_layout, has_header, refuse_as_measurements
-from tocsin.sources.export.parts import count_unused, read_part
-from tocsin.sources.export.rows import Part, Reading
+from tocsin.sources.export.parts import Spooled, count_unused, spool_table
+from tocsin.sources.export.rows import Reading
+from tocsin.sources.pieces import Shelf
 from tocsin.sources.tables import NotATableError, Table, read_tables
 
 MAX_FILES = 1000
@@ -17,25 +17,26 @@ MAX_FILES = 1000
 _TABLE_NAME = re.compile(r"(?i)(?!read.?me).*\.((csv|tsv|txt|tab|psv)(\.gz)?|parquet|pq|xls[xmb]?|ods)")
 
 
-def read_parts(source: Any, reading: Reading) -> dict[str, list[Part]]:
-    """The tables that are recognised, by kind. There is always one of measurements."""
-    parts: dict[str, list[Part]] = defaultdict(list)
-    others = []
+def spool_tables(source: Any, reading: Reading) -> list[Spooled]:
+    """The tables that are recognised. There is always one of measurements."""
+    spooled, shelf = [], Shelf()
+    likeliest: Table | None = None
     for table in _tables(source, reading):
         layout = find_layout(table, reading.names)
         if layout is None or layout.kind != "measurements":
-            others.append(table._replace(rows=table.rows.head(100)))
+            likeliest = max(likeliest or table, table, key=lambda other: reading.names.count_known(other.columns))
         if layout:
-            parts[layout.kind].append(read_part(table, layout, reading))
+            spooled.append(spool_table(table, layout, reading, shelf))
             continue
         reading.losses.append((table.title, "file not used", 1))
-        if has_header(table) and table.rows.width > 1:
-            count_unused(table, [], reading)
-    if parts["measurements"]:
-        return parts
-    if not others:
+        if has_header(table) and len(table.columns) > 1:
+            for batch in table.batches():
+                count_unused(batch, reading)
+    if any(table.part.layout.kind == "measurements" for table in spooled):
+        return spooled
+    if likeliest is None:
         raise InputError(f"{source}: the folder holds no data in a format that tocsin reads.")
-    raise refuse_as_measurements(max(others, key=lambda t: reading.names.count_known(t.rows.columns)), reading.names)
+    raise refuse_as_measurements(likeliest, reading.names)
 
 
 def _tables(source: Any, reading: Reading) -> Iterator[Table]:

@@ -7,7 +7,6 @@ import polars as pl
 
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
-from tocsin.sources.cells import spellings
 from tocsin.sources.export.layout import IDS, Layout, assign_roles, measurements_layout
 from tocsin.sources.export.names import Names
 from tocsin.sources.export.words import is_said, share_saying
@@ -20,7 +19,7 @@ _VAGUE = {"name", "item", "itemname", "label", "description", "test", "testname"
 def find_layout(table: Table, names: Names) -> Layout | None:
     """The kind of table that explains the most columns, if any fits."""
     measured = measurements_layout(table, names)
-    written = spellings(table.rows[measured.roles["variable"]]) if measured.is_long else measured.measurements
+    written = table.spellings(measured.roles["variable"]) if measured.is_long else measured.measurements
     meanings = [meaning for name in written if (meaning := names.measurement(name))]
     # A list of stays or of drugs often gives a weight.
     has_values = any(variable.name != "weight" for meaning in meanings for variable in meaning.variables)
@@ -46,15 +45,15 @@ def _drugs(table: Table, names: Names) -> Layout | None:
     if plain(column) not in _VAGUE or names.is_mapped(column):
         return layout
     units = layout.roles.get("dose_unit")
-    are_levels = units and share_saying(spellings(table.rows[units]), "concentration") >= 0.5
-    return layout if not are_levels and any(map(names.ingredient, spellings(table.rows[column]))) else None
+    are_levels = units and share_saying(table.spellings(units), "concentration") >= 0.5
+    return layout if not are_levels and any(map(names.ingredient, table.spellings(column))) else None
 
 
 def _cultures(table: Table, names: Names) -> Layout | None:
     layout = assign_roles(table, ["cultures"], names)
     roles = layout.roles
-    tests = spellings(table.rows[roles["culture"]]) if "culture" in roles else pl.Series(dtype=pl.String)
-    results = spellings(table.rows[roles["result"]]) if "result" in roles else pl.Series(dtype=pl.String)
+    tests = table.spellings(roles["culture"]) if "culture" in roles else pl.Series(dtype=pl.String)
+    results = table.spellings(roles["result"]) if "result" in roles else pl.Series(dtype=pl.String)
     signs = [
         "organism" in roles,
         "culture" in roles and names.is_mapped(roles["culture"]),
@@ -69,7 +68,7 @@ def _diagnoses(table: Table, names: Names) -> Layout | None:
     layout = assign_roles(table, ["diagnoses"], names)
     if not (column := layout.roles.get("icd_code")):
         return None
-    codes = spellings(table.rows[column])
+    codes = table.spellings(column)
     # Bare numbers could be any codes, and a column called "diagnosis" often holds words.
     is_named = "icd" in plain(column) or names.is_mapped(column)
     shape = "lettered_icd" if plain(column) in _VAGUE and not is_said(table.title, "of_diagnoses") else "icd"
@@ -79,16 +78,25 @@ def _diagnoses(table: Table, names: Names) -> Layout | None:
 def _stays(table: Table, names: Names, measured: Layout, has_values: bool) -> Layout | None:
     is_named = is_said(table.title, "of_stays")
     layout = replace(assign_roles(table, ["facts", "stays"], names), kind="stays")
-    is_all_known = len(layout.columns) == table.rows.width
+    is_all_known = len(layout.columns) == len(table.columns)
     if not (is_named or is_all_known):
         # A start and an end could be those of anything, such as an operation.
         layout = replace(assign_roles(table, ["facts"], names), kind="stays")
     ids = [layout.roles[role] for role in IDS if role in layout.roles]
     if not ids or ("time" in measured.roles and not is_named):
         return None
-    if has_values and table.rows.select(ids).is_duplicated().any():
+    if has_values and _has_repeats(table, ids):
         return None
     return layout if len(layout.roles) > len(ids) or (len(ids) > 1 and is_all_known) else None
+
+
+def _has_repeats(table: Table, ids: list[str]) -> bool:
+    seen = table.first_row[ids].clear()
+    for batch in table.batches(ids):
+        seen = pl.concat([seen, batch[ids]])
+        if seen.is_duplicated().any():
+            return True
+    return False
 
 
 def _complete(table: Table, layout: Layout) -> Layout:
@@ -116,9 +124,9 @@ def refuse_as_measurements(table: Table, names: Names) -> InputError:
 
 def has_header(table: Table) -> bool:
     """A file with no header gives a patient's row for one, which must not be quoted."""
-    return not any(re.fullmatch(r"[\d.,]+|\d+[-/.]\w+[-/.]\d+.*", column) for column in table.rows.columns)
+    return not any(re.fullmatch(r"[\d.,]+|\d+[-/.]\w+[-/.]\d+.*", column) for column in table.columns)
 
 
 def _describe(table: Table) -> str:
-    columns = ", ".join(table.rows.columns[:40])
+    columns = ", ".join(table.columns[:40])
     return f"Its columns are: {columns}." if has_header(table) else "It seems to have no header row."

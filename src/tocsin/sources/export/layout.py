@@ -8,7 +8,6 @@ import polars as pl
 
 from tocsin.dictionary import plain, unit_named
 from tocsin.errors import InputError
-from tocsin.sources.cells import spellings
 from tocsin.sources.export.names import ROLES, Measurement, Names, role_name, split_remark
 from tocsin.sources.export.words import share_saying
 from tocsin.sources.tables import Table
@@ -60,16 +59,16 @@ def assign_roles(table: Table, sections: Sequence[str], names: Names, settled: d
     for section in ("ids", *sections):
         for role, known in ROLES[section].items():
             aliases.setdefault(role, []).extend(known)
-    mapped = {column: given for column in table.rows.columns if (given := names.role(column)) and given in aliases}
+    mapped = {column: given for column in table.columns if (given := names.role(column)) and given in aliases}
     roles = (settled or {}) | {
         role: _only([column for column in mapped if mapped[column] == role], role, table) for role in mapped.values()
     }
     free: dict[tuple[str, bool], list[str]] = {}
-    for column in table.rows.columns:
+    for column in table.columns:
         if not names.is_mapped(column) and column not in roles.values():
             free.setdefault(role_name(column), []).append(column)
 
-    days = [column for column in table.rows.columns if names.role(column) == "date"]
+    days = [column for column in table.columns if names.role(column) == "date"]
     dates = {"time": _only(days, "date", table)} if days else {}
     for role, known in aliases.items():
         if role not in roles and (found := [(n, on) for on in (False, True) for n in known if (n, on) in free]):
@@ -107,9 +106,13 @@ def measurements_layout(table: Table, names: Names) -> Layout:
 
 def _wide_layout(table: Table, names: Names, settled: dict[str, str]) -> Layout:
     layout = assign_roles(table, ["measurements", "facts"], names, settled)
-    if (shared := layout.roles.get("value_unit")) and plain(shared) == "unit" and not _holds_units(table.rows[shared]):
+    if (
+        (shared := layout.roles.get("value_unit"))
+        and plain(shared) == "unit"
+        and not _holds_units(table.spellings(shared))
+    ):
         layout.roles.setdefault("unit", layout.roles.pop("value_unit"))
-    free = [column for column in table.rows.columns if column not in layout.columns]
+    free = [column for column in table.columns if column not in layout.columns]
     sides = {
         column: replace(meaning, unit=None)
         for column in free
@@ -130,24 +133,22 @@ def _wide_layout(table: Table, names: Names, settled: dict[str, str]) -> Layout:
 def _variable_column(table: Table, names: Names) -> dict[str, str]:
     """Of columns such as "name", "type" and "code", the one whose cells name the most measurements."""
     aliases = ROLES["long"]["variable"]
-    columns = [c for c in table.rows.columns if role_name(c)[0] in aliases and not names.is_mapped(c)]
-    known = {c: sum(bool(names.measurement(cell)) for cell in spellings(table.rows[c])[:_MAX_NAMES]) for c in columns}
+    columns = [c for c in table.columns if role_name(c)[0] in aliases and not names.is_mapped(c)]
+    known = {c: sum(bool(names.measurement(cell)) for cell in table.spellings(c)[:_MAX_NAMES]) for c in columns}
     best = max(columns, key=lambda column: (known[column], -aliases.index(role_name(column)[0])), default=None)
     return {"variable": best} if best else {}
 
 
 def _care_unit(table: Table, names: Names) -> dict[str, str]:
     """A column called "unit" may hold mg/dL or ICU."""
-    for column in table.rows.columns:
+    for column in table.columns:
         if plain(column) == "unit" and not names.is_mapped(column):
-            cells = table.rows[column]
-            if not _holds_units(cells) and share_saying(spellings(cells), "care_unit") >= 0.5:
+            cells = table.spellings(column)
+            if not _holds_units(cells) and share_saying(cells, "care_unit") >= 0.5:
                 return {"unit": column}
     return {}
 
 
 def _holds_units(cells: pl.Series) -> bool:
     # "C" and "1" could as well be wards.
-    return any(
-        (len(cell) > 1 and unit_named(cell)) or re.search(r"(?i)/[dmuµ]?l$", cell) for cell in spellings(cells)[:1000]
-    )
+    return any((len(cell) > 1 and unit_named(cell)) or re.search(r"(?i)/[dmuµ]?l$", cell) for cell in cells[:1000])

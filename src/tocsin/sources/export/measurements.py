@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from tocsin.cohort.values import check_values, converted
+from tocsin.cohort.values import check_values
 from tocsin.dictionary import VARIABLES, Variable, unit_named
 from tocsin.errors import InputError
 from tocsin.sources.cells import read_numbers
 from tocsin.sources.export.names import Measurement
+from tocsin.sources.export.unit_check import UnitCheck
 from tocsin.sources.export.words import says
 
 _PRESSURES = r"^(\d[\d.,]*)\s*/\s*(\d[\d.,]*)?\s*(?:\(\d+\))?\s*(?i:mm\s?Hg)?$"
@@ -14,37 +15,37 @@ _PRESSURES = r"^(\d[\d.,]*)\s*/\s*(\d[\d.,]*)?\s*(?:\(\d+\))?\s*(?i:mm\s?Hg)?$"
 # What a laboratory prints after an abnormal result.
 _ABNORMAL_FLAGS = r"^(\(?(HH?|LL?)\)?|[*!]+)$"
 
-# With this many stays, the few that are very ill cannot make a column look as if it were in another unit.
-_MANY_STAYS = 20
-_FEW_STAYS = 3
 
-
-def read_measurement(cells: pl.DataFrame, meaning: Measurement, decimal_mark: str, place: str) -> list[pl.DataFrame]:
+def read_measurement(
+    cells: pl.DataFrame, meaning: Measurement, decimal_mark: str, check: UnitCheck
+) -> list[pl.DataFrame]:
     """Parts of events, from rows with a `cell` and its `declared` unit. Their other columns are kept.
 
-    `rows` is how often the cell occurs, and `stays` how many stays have the measurement.
+    `rows` is how often the cell occurs.
     """
     first = meaning.variables[0]
     if first.name == "gcs_verbal":
         is_untestable = says("cell", "untestable")
         tubes = check_values(cells.filter(is_untestable).with_columns(number=1.0), VARIABLES["intubated"], None)
-        return [tubes, *_read_variable(cells.filter(~is_untestable), first, meaning.unit, decimal_mark, place)]
+        return [tubes, *_read_variable(cells.filter(~is_untestable), first, meaning.unit, decimal_mark, check)]
     if len(meaning.variables) == 1:
-        return _read_variable(cells, first, meaning.unit, decimal_mark, place)
+        return _read_variable(cells, first, meaning.unit, decimal_mark, check)
     cell = pl.col("cell")
     events = [_rejected(cells.filter(~cell.str.contains(_PRESSURES)), first, pl.lit("not written like 120/80"))]
     for position, variable in enumerate(meaning.variables, 1):
         half = cells.with_columns(cell=cell.str.extract(_PRESSURES, position)).drop_nulls("cell")
-        events += _read_variable(half, variable, meaning.unit, decimal_mark, place)
+        events += _read_variable(half, variable, meaning.unit, decimal_mark, check)
     return events
 
 
 def _read_variable(
-    cells: pl.DataFrame, variable: Variable, named_unit: str | None, decimal_mark: str, place: str
+    cells: pl.DataFrame, variable: Variable, named_unit: str | None, decimal_mark: str, check: UnitCheck
 ) -> list[pl.DataFrame]:
     if named_unit and unit_named(named_unit) not in variable.units:
         known = ", ".join(variable.units)
-        raise InputError(f'{place}: "{named_unit}" is not a unit of {variable.label}. The known ones are: {known}.')
+        raise InputError(
+            f'{check.place}: "{named_unit}" is not a unit of {variable.label}. The known ones are: {known}.'
+        )
     readings = _with_numbers(cells, variable, decimal_mark)
     unreadable = pl.lit("not one of the known words" if variable.words else "not a number")
     events = [_rejected(readings.filter(pl.col("number").is_null()), variable, unreadable)]
@@ -61,7 +62,7 @@ def _read_variable(
             events.append(_rejected(group, variable, reason))
             continue
         if not units:
-            _refuse_other_unit(group, variable, place)
+            check.add(group, variable)
         events.append(
             check_values(group.drop("cell", "declared", "after"), variable, min(filter(None, units), default=None))
         )
@@ -85,25 +86,3 @@ def _rejected(cells: pl.DataFrame, variable: Variable, reason: pl.Expr) -> pl.Da
     written = pl.col("cell").str.head(100)
     rows = cells.with_columns(variable=pl.lit(variable.name), rejected=reason, written=written)
     return rows.drop("cell", "declared", "number", "after", strict=False)
-
-
-def _refuse_other_unit(readings: pl.DataFrame, variable: Variable, place: str) -> None:
-    """Statistics never convert a column, but they may refuse one that has no unit and seems to be in another."""
-    if variable.usual is None:
-        return
-    number, rows, stays = pl.col("number"), pl.col("rows"), readings["stays"][0]
-    # Nearly every laboratory reports in mmol/L what the dictionary does, so a patient or two are just very ill.
-    if variable.unit == "mmol/L" and stays < _FEW_STAYS and readings["number"].is_between(*variable.possible).all():
-        return
-    tolerated = 1 / 3 if stays >= _MANY_STAYS else 0.8
-    for unit, conversion in variable.units.items():
-        misfit = ~number.is_between(*variable.usual) & converted(number, conversion).is_between(*variable.usual)
-        share, lowest, highest = readings.select(
-            rows.filter(misfit).sum() / rows.sum(), low=number.min(), high=number.max()
-        ).row(0)
-        if share > tolerated:
-            raise InputError(
-                f"{place}: values from {lowest:g} to {highest:g} are unusual in {variable.unit}, and could be {unit}. "
-                f'State the unit with --map, or name it "{variable.name} ({unit})" or '
-                f'"{variable.name} ({variable.unit})".'
-            )

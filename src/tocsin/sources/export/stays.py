@@ -62,11 +62,14 @@ def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading, n
         time_zero=pl.coalesce("time_zero", *start, pl.when(is_only).then(pl.coalesce("earliest", "admitted_at"))),
         ended_at=pl.coalesce("ended_at", pl.when(is_whole).then("discharged_at")),
     )
-    if stays["listed"].any() and not stays.filter("listed")["earliest"].count():
-        raise InputError(
-            f"{name}: none of the listed stays has a measurement. Check that the files share an id column, written "
-            "alike (007 is not 7)."
-        )
+    listed = stays.filter("listed")["earliest"]
+    reading.shares.add(
+        "listed stays",
+        listed.null_count(),
+        len(listed),
+        f"{name}: none of the listed stays has a measurement. Check that the files share an id column, written alike "
+        "(007 is not 7).",
+    )
     reading.losses.append(("stays", "no arrival time and no measurements", stays["time_zero"].null_count()))
     if (
         lost := stays.filter(pl.col("time_zero").count().over("admission_id") == 0, pl.col("earliest").is_not_null())
@@ -81,10 +84,13 @@ def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading, n
 
 
 def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
-    is_early = pl.col("time_zero") > _LAST_TIME
-    reading.losses.append(
-        ("stays' hours", "every row of the stay is before its arrival", stays.filter(is_early).height)
-    )
+    def describe(faulty: pl.DataFrame, fault: str) -> str:
+        return "".join(f'{name}: stay "{row["stay_id"]}" {fault.format(**row)}' for row in faulty.head(1).to_dicts())
+
+    early = stays.filter(pl.col("time_zero") > _LAST_TIME)
+    reading.losses.append(("stays' hours", "every row of the stay is before its arrival", early.height))
+    late = "arrives at {time_zero}, after its last row at {last_time}, as most stays do. Check the arrival times."
+    reading.shares.add("arrivals", early.height, stays["last_time"].count(), describe(early, late), most=True)
     apart = 'Correct the date, or add an "encounter_id" column that tells the patient\'s visits apart.'
     faults = {
         f"runs from {{time_zero}} to {{end}}, over the limit of {MAX_STAY_HOURS // 24:,} days. {apart}": (
@@ -93,13 +99,10 @@ def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
         "ends at {ended_at}, before it starts at {time_zero}. Correct the time.": (
             pl.col("listed") & (pl.col("ended_at") < pl.min_horizontal("time_zero", "admitted_at"))
         ),
-        "arrives at {time_zero}, after its last row at {last_time}, as most stays do. Check the arrival times.": (
-            is_early & (is_early.mean() > 0.5)
-        ),
     }
     for fault, is_faulty in faults.items():
         if (faulty := stays.filter(is_faulty)).height:
-            raise InputError(f'{name}: stay "{faulty["stay_id"][0]}" {fault.format(**faulty.row(0, named=True))}')
+            raise InputError(describe(faulty, fault))
 
 
 def _with_descriptions(stays: pl.DataFrame, reading: Reading) -> pl.DataFrame:

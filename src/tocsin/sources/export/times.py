@@ -13,7 +13,13 @@ from tocsin.sources.cells import by_distinct, spellings
 from tocsin.sources.export.layout import hours_per_unit
 from tocsin.sources.settings import ReadSettings
 
-_USUAL = {r"^\d{4}-.{5} .{5}$": "%F %R", r"^\d{4}-.{5} .{8}$": "%F %T", r"^\d{4}-.{5}T.{8}$": "%FT%T"}
+_USUAL = {
+    r"^\d{4}-.{5} .{5}$": "%F %R",
+    r"^\d{4}-.{5} .{8}$": "%F %T",
+    r"^\d{4}-.{5}T.{8}$": "%FT%T",
+    r"^\d{4}-.{5} .{8}\.\d{1,6}$": "%F %T%.f",
+    r"^\d{4}-.{5}T.{8}\.\d{1,6}$": "%FT%T%.f",
+}
 _PARTS = (
     r"(?i)^(?<date>.+?)"
     r"(?:(?:T|,?\s+|:)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?\s*(?<half>[AP]M)?"

@@ -20,7 +20,7 @@ def known_at(settings: ReadSettings) -> pl.Expr:
 
 def as_events(results: pl.DataFrame, settings: ReadSettings, name: str) -> tuple[pl.DataFrame, list[Loss]]:
     """Events from the results of whole admissions, and a count of the repeats that were left out."""
-    could_repeat = results.select(_MOMENT).n_unique() < results.height
+    could_repeat = results.select(_MOMENT).hash_rows().n_unique() < results.height
     results = results.cast({pl.Categorical: pl.String})
     if results["retracted"].any():
         # A retraction that does not say when it was made is the last word.

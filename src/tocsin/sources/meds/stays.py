@@ -1,14 +1,9 @@
 """Stays from MEDS rows that have the `kind` and `detail` of their codes."""
 
-from datetime import timedelta
-
 import polars as pl
 
 from tocsin.cohort.tables import STAYS, TOP_CODED_AGE, conform
-from tocsin.sources.assemble import admission_by_time
-
-# Results from the emergency department, or a clinic just before, often name no admission.
-_BEFORE_ADMISSION = timedelta(hours=24)
+from tocsin.sources.assemble import BEFORE_ADMISSION, admission_by_time
 
 _KIND, _TIME, _ADMISSION = pl.col("kind"), pl.col("time"), pl.col("admission_id")
 _IDS = ["patient_id", "admission_id"]
@@ -26,7 +21,7 @@ def admissions_and_stays(rows: pl.DataFrame, only_icu: bool) -> tuple[pl.DataFra
     )
     periods = admissions.select(*_IDS, opens="admitted_at", closes="discharged_at")
     icu = _periods(rows, "icu admission", "icu discharge", "stay_id")
-    icu = admission_by_time(icu, periods.with_columns(pl.col("opens") - _BEFORE_ADMISSION)).select(
+    icu = admission_by_time(icu, periods.with_columns(pl.col("opens") - BEFORE_ADMISSION)).select(
         "patient_id",
         admission_id=pl.coalesce(_ADMISSION, "id"),
         stay_id="id",
@@ -43,7 +38,7 @@ def admissions_and_stays(rows: pl.DataFrame, only_icu: bool) -> tuple[pl.DataFra
     moves = rows.filter(_KIND == "transfer").join(periods, on=_IDS, how="semi").select(*_IDS, opens="time")
     times = pl.concat([periods, moves, stays.select(*_IDS, opens="time_zero", closes="ended_at")], how="diagonal")
     is_open = _ADMISSION.is_in(periods.filter(pl.col("closes").is_null())["admission_id"].implode())
-    spans = times.group_by(_IDS).agg(pl.col("opens").min() - _BEFORE_ADMISSION, pl.col("closes").max())
+    spans = times.group_by(_IDS).agg(pl.col("opens").min() - BEFORE_ADMISSION, pl.col("closes").max())
     return spans.with_columns(closes=pl.when(~is_open).then("closes")), stays.join(admissions, on=_IDS, how="left")
 
 

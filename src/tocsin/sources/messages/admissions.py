@@ -10,14 +10,12 @@ import polars as pl
 
 from tocsin.cohort.hours import MAX_STAY_HOURS
 from tocsin.cohort.tables import STAYS, TIME
-from tocsin.sources.assemble import Loss, admission_by_time
+from tocsin.sources.assemble import BEFORE_ADMISSION, CULTURES_BEFORE_ADMISSION, Loss, admission_by_time
 from tocsin.sources.messages.encounters import Encounter, admissions_of
 from tocsin.wire.records import StayChange, Step
 
 # Where no discharge is known, a silence this long ends the stay.
 SILENCE = timedelta(days=14)
-_BEFORE_ADMISSION = timedelta(hours=24)
-_CULTURES_BEFORE_ADMISSION = timedelta(days=4)
 _OUTPATIENT_VISIT = timedelta(hours=24)
 # A little under the limit, which leaves room for the last result to come back.
 _LONGEST = timedelta(hours=MAX_STAY_HOURS - 48)
@@ -46,7 +44,7 @@ def admit(rows: pl.DataFrame, changes: pl.DataFrame, losses: list[Loss]) -> tupl
         stays = pl.concat([stays, found.select(*_IDS, stay_id="admission_id", time_zero="opens")], how="diagonal")
     # A culture from a clinic can still be the one that an antibiotic on admission answers.
     spans_ahead = spans.filter(~pl.col("is_outpatient")).with_columns(
-        opens=pl.col("opens") - _CULTURES_BEFORE_ADMISSION, closes="opens"
+        opens=pl.col("opens") - CULTURES_BEFORE_ADMISSION, closes="opens"
     )
     rows = pl.concat(
         [rows.filter("is_reading"), admission_by_time(rows.filter(~pl.col("is_reading")), spans_ahead)], how="diagonal"
@@ -159,7 +157,7 @@ def _by_time(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     next_opens = pl.when(~is_outpatient).then(opens).shift(-1).backward_fill().over("patient_id")
     at_latest = pl.when(is_outpatient).then(opens + _OUTPATIENT_VISIT).otherwise(next_opens - timedelta(microseconds=1))
     spans = spans.sort("opens", "admission_id").with_columns(pl.col("closes").fill_null(at_latest))
-    for lead in (timedelta(), _BEFORE_ADMISSION):
+    for lead in (timedelta(), BEFORE_ADMISSION):
         rows = admission_by_time(rows, spans.with_columns(opens - lead))
     return rows
 

@@ -68,7 +68,11 @@ def cohort_of(
     shards = spool.split(identities.owners) if spool.sizes else 0
     # The first shard carries the whole source's account.
     loaders = [partial(_shard, spool, identities, names, n, name, [] if n else losses) for n in range(shards)]
-    if not any(load().stays.height for load in loaders):
+    for number, load in enumerate(loaders):
+        if (shard := load()).stays.height:
+            loaders[number] = partial(replace, shard)  # It need not be loaded again.
+            break
+    else:
         largest = sorted(losses, key=lambda loss: -loss[2])[:_MAX_NAMED]
         causes = "; ".join(f"{count:,} of {what} ({reason})" for what, reason, count in largest)
         raise InputError(

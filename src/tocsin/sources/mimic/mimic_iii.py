@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from tocsin.cohort import Cohort, Provenance, Shard
+from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.tables import TIME, TOP_CODED_AGE
 from tocsin.dictionary.items import item_file
-from tocsin.errors import InputError
-from tocsin.sources.assemble import Loss, admission_by_time, assemble
+from tocsin.sources.assemble import BEFORE_ADMISSION, CULTURES_BEFORE_ADMISSION, Loss, admission_by_time, assemble
 from tocsin.sources.mimic import tables
 from tocsin.sources.mimic.mimic_iii_drugs import ITEMS, carevue_infusions, metavision_doses, prescribed
 from tocsin.sources.rates import RATES_NOTE
+from tocsin.sources.research_databases import Database, TableReader
 from tocsin.sources.settings import ReadSettings
-from tocsin.sources.sharding import shard_numbers
-from tocsin.sources.staging import Columns, Staged, find_tables, header, read_whole
+from tocsin.sources.staging import Columns, find_tables, header
 
 _FIRST_METAVISION_ITEM = 220_000
 
@@ -78,8 +76,6 @@ _WITHDRAWN = {
     "inputevents_mv": pl.col("statusdescription") == "Rewritten",
 }
 
-_PATIENTS_PER_SHARD = 250
-
 _NOTES = (
     "Charted values are known at storetime. Laboratory results have none, so they seem known when drawn, which is "
     "too early. Dates are shifted for each patient.",
@@ -100,28 +96,23 @@ def read(folder: Path, settings: ReadSettings) -> Cohort | None:
     if not _is_mimic_iii(files):
         return None
     settings.refuse_all(folder)
-    if "icustays" not in files:
-        raise InputError(f"{folder}: MIMIC-III's ICUSTAYS is missing, so there are no stays to read.")
-    subjects = read_whole(files["icustays"], {"subject_id": _WHOLE})["subject_id"]
-    if subjects.is_empty():
-        raise InputError(f"{files['icustays']}: the table has no rows.")
-    shards = shard_numbers(subjects, _PATIENTS_PER_SHARD)
-    staged = Staged(files, _TABLES, shards)
-    provenance = Provenance(
+    return Database(
         source="MIMIC-III",
-        name=folder.resolve().name,
         clock="as written",
         notes=_NOTES,
-        missing={holds: table for table, holds in _HOLDS.items() if table not in files},
-    )
-    return Cohort(provenance, [partial(_read_shard, staged, n, str(folder)) for n in shards["shard"].unique().sort()])
+        tables=_TABLES,
+        lists=("icustays",),
+        holds=_HOLDS,
+        key="subject_id",
+        patient="subject_id",
+        read_shard=_read_shard,
+    ).read(folder, files)
 
 
-def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
-    losses: list[Loss] = [(table, "patient has no stay", rows) for table, rows in staged.unowned.items() if not shard]
+def _read_shard(read_table: TableReader, losses: list[Loss], name: str) -> Shard:
 
     def load(table: str) -> pl.DataFrame:
-        rows = staged.read(table, shard).rename({"subject_id": "patient_id", "hadm_id": "admission_id"}, strict=False)
+        rows = read_table(table).rename({"subject_id": "patient_id", "hadm_id": "admission_id"}, strict=False)
         kept = rows.remove(_WITHDRAWN[table]) if table in _WITHDRAWN else rows
         losses.append((table, "marked as an error or rewritten", rows.height - kept.height))
         return kept.with_columns(pl.col("^(patient|admission)_id$").cast(pl.String))
@@ -140,7 +131,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     readings = [
         *_from_both_systems(chart, "chartevents", losses),
         *_from_both_systems(outputs, "outputevents", losses),
-        admission_by_time(labs, _spans(stays, tables.BEFORE_ADMISSION)),
+        admission_by_time(labs, _spans(stays, BEFORE_ADMISSION)),
         tables.item_readings(volumes.with_columns(valuenum="amount", value=no_text), "inputevents_cv", losses, ITEMS),
         tables.fluid_readings(inputs),
     ]
@@ -157,7 +148,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
         stays,
         pl.concat(readings, how="diagonal_relaxed"),
         pl.concat(drugs, how="diagonal_relaxed"),
-        admission_by_time(cultures, _spans(stays, tables.CULTURES_BEFORE_ADMISSION)),
+        admission_by_time(cultures, _spans(stays, CULTURES_BEFORE_ADMISSION)),
         load("diagnoses_icd").select("admission_id", system=pl.lit("icd9"), code="icd9_code"),
         losses,
     )

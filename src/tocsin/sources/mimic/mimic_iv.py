@@ -7,15 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
-from tocsin.cohort import Cohort, Provenance, Shard
+from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.tables import TIME, TOP_CODED_AGE
 from tocsin.dictionary.items import item_file, map_items
-from tocsin.errors import InputError
-from tocsin.sources.assemble import Loss, admission_by_time, assemble
+from tocsin.sources.assemble import BEFORE_ADMISSION, CULTURES_BEFORE_ADMISSION, Loss, admission_by_time, assemble
 from tocsin.sources.mimic import tables
+from tocsin.sources.research_databases import Database, TableReader
 from tocsin.sources.settings import ReadSettings
-from tocsin.sources.sharding import shard_numbers
-from tocsin.sources.staging import Columns, Staged, find_tables, header, read_whole
+from tocsin.sources.staging import Columns, find_tables, header
 
 _TEXT, _WHOLE, _NUMBER = pl.String, pl.Int64, pl.Float64
 _IDS: Columns = {"subject_id": _WHOLE, "hadm_id": _WHOLE}
@@ -82,8 +81,6 @@ _ICU = {
 }
 _ED = {"vitalsign": "emergency vital signs", "triage": "triage vital signs"}
 
-_PATIENTS_PER_SHARD = 250
-
 _NOTES = (
     "Results are known at storetime, or at charttime where that is blank. Dates are shifted for each patient.",
     "Antibiotics are from prescriptions, and vasopressors from the ICU's infusions.",
@@ -101,32 +98,25 @@ def read(folder: Path, settings: ReadSettings) -> Cohort | None:
     if not _is_mimic_iv(files):
         return None
     settings.refuse_all(folder)
-    lists = [name for name in ("icustays", "edstays") if name in files]
-    if not lists:
-        raise InputError(f"{folder}: MIMIC-IV's icustays and edstays are both missing, so there are no stays to read.")
-    subjects = pl.concat(read_whole(files[name], {"subject_id": _WHOLE})["subject_id"] for name in lists)
-    if subjects.is_empty():
-        raise InputError(f"{files[lists[0]]}: the table has no rows.")
-    shards = shard_numbers(subjects, _PATIENTS_PER_SHARD)
-    staged = Staged(files, _TABLES, shards)
-
-    expected = _HOSPITAL | (_ICU if "icustays" in files else {}) | (_ED if "edstays" in files else {})
-    provenance = Provenance(
-        source="MIMIC-IV" if "icustays" in files else "MIMIC-IV-ED",
-        name=folder.resolve().name,
+    has_icu = "icustays" in files
+    return Database(
+        source="MIMIC-IV-ED" if "edstays" in files and not has_icu else "MIMIC-IV",
         clock="as written",
-        notes=_NOTES if "icustays" in files else ("Triage has no time of its own, and is put at arrival.",),
-        missing={holds: table for table, holds in expected.items() if table not in files},
-    )
-    return Cohort(provenance, [partial(_read_shard, staged, n, str(folder)) for n in shards["shard"].unique().sort()])
+        notes=_NOTES if has_icu else ("Triage has no time of its own, and is put at arrival.",),
+        tables=_TABLES,
+        lists=("icustays", "edstays"),
+        holds=_HOSPITAL | (_ICU if has_icu else {}) | (_ED if "edstays" in files else {}),
+        key="subject_id",
+        patient="subject_id",
+        read_shard=_read_shard,
+    ).read(folder, files)
 
 
-def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
+def _read_shard(read_table: TableReader, losses: list[Loss], name: str) -> Shard:
     def load(table: str) -> pl.DataFrame:
-        rows = staged.read(table, shard).rename({"subject_id": "patient_id", "hadm_id": "admission_id"}, strict=False)
+        rows = read_table(table).rename({"subject_id": "patient_id", "hadm_id": "admission_id"}, strict=False)
         return rows.with_columns(pl.col("^(patient|admission|stay)_id$").cast(pl.String))
 
-    losses: list[Loss] = [(table, "patient has no stay", rows) for table, rows in staged.unowned.items() if not shard]
     chart, inputs, admissions = load("chartevents"), load("inputevents"), load("admissions")
     stays = _stays(load("icustays"), load("edstays"), admissions, load("patients"))
     stays = stays.join(tables.comfort_care(chart), on="admission_id", how="left")
@@ -141,7 +131,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
     outputs = load("outputevents").rename({"value": "valuenum"}).with_columns(value=pl.lit(None, pl.String))
     readings = [
         tables.item_readings(chart, "chartevents", losses),
-        admission_by_time(tables.lab_readings(labs, ["specimen_id"], losses), spans(tables.BEFORE_ADMISSION)),
+        admission_by_time(tables.lab_readings(labs, ["specimen_id"], losses), spans(BEFORE_ADMISSION)),
         tables.item_readings(outputs, "outputevents", losses),
         tables.fluid_readings(inputs),
         _emergency_readings(of_emergency("triage").rename({"time_zero": "time"})),
@@ -168,7 +158,7 @@ def _read_shard(staged: Staged, shard: int, name: str) -> Shard:
         pl.concat(readings, how="diagonal_relaxed").rename({"stay_id": "charted_in"}),
         pl.concat(drugs, how="diagonal_relaxed"),
         admission_by_time(
-            tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(tables.CULTURES_BEFORE_ADMISSION)
+            tables.cultures(load("microbiologyevents"), ["micro_specimen_id"]), spans(CULTURES_BEFORE_ADMISSION)
         ),
         pl.concat(rows.select("admission_id", system="icd" + pl.col("icd_version"), code="icd_code") for rows in codes),
         losses,

@@ -1,7 +1,5 @@
 """The tables that MIMIC-III and MIMIC-IV share, once their ids are `patient_id` and `admission_id`."""
 
-from datetime import timedelta
-
 import polars as pl
 
 from tocsin.cohort.tables import TIME
@@ -10,12 +8,6 @@ from tocsin.dictionary.items import item_file, map_items
 from tocsin.sources.assemble import Loss
 
 ITEMS = "mimic_iv"
-
-# Results from the emergency department, or a clinic just before, often name no admission.
-BEFORE_ADMISSION = timedelta(hours=24)
-
-# A culture shows suspicion for three days, counted from its midnight if it has only a date.
-CULTURES_BEFORE_ADMISSION = timedelta(days=4)
 
 # A result beyond the analyser's range has no number of its own, and is taken at the limit.
 _BEYOND_RANGE = r"(?i)^(?:[<>]|less than|greater than)\s*(\d*\.?\d+)$"
