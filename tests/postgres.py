@@ -18,6 +18,8 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(folder, self._user)
+        # What points any client at this server.
+        self.environment = {"PGHOST": folder, "PGUSER": "tocsin", "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
         self.run("initdb", "--no-sync", "--auth=trust", "--username=tocsin", "--encoding=UTF8", "data")
 
     def start(self):
@@ -29,12 +31,13 @@ class Postgres:
 
     def new_database(self):
         name = f"test{next(self._numbers)}"
-        self.run("createdb", f"--host={self._folder}", "--username=tocsin", name)
+        self.run("createdb", name)
         return f"postgresql://tocsin@/{name}?host={self._folder}"
 
     def run(self, program, *arguments, given=b""):
         command = [self._programs / program, *arguments]
-        return subprocess.check_output(command, cwd=self._folder, user=self._user, input=given)
+        environment = os.environ | self.environment
+        return subprocess.check_output(command, cwd=self._folder, user=self._user, env=environment, input=given)
 
 
 @contextmanager
