@@ -26,6 +26,10 @@ class _NoRepeats(yaml.SafeLoader):
                 first_lines[key.value] = line
         return mapping
 
+    def construct_scalar(self, node: Any) -> str:
+        # An escape can spell half of a character, which nothing could store or print.
+        return str(super().construct_scalar(node)).encode().decode()
+
 
 def read_beside(module_file: str) -> Any:
     """The contents of the YAML file that has the module's name."""
