@@ -18,6 +18,9 @@ ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 MAX_FILE_BYTES = 20_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000
 
+# What zipfile raises where a damaged index points outside the file, or asks for a password or an unknown method.
+_BAD_INDEX = (OSError, RuntimeError, UnicodeError)
+
 
 class PsvFile(NamedTuple):
     path: str
@@ -72,7 +75,9 @@ def _unpack(path: str) -> Iterator[PsvFile]:
             if _is_psv(name):
                 _check_size(f"{path}/{name}", size, MAX_FILE_BYTES)
                 yield psv_file(f"{path}/{name}", read())
-    except (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError) as error:
+    except PermissionError:
+        raise
+    except (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, *_BAD_INDEX) as error:
         raise InputError(f"{path}: the archive is damaged or cut off. Download it again.") from error
 
 

@@ -61,7 +61,10 @@ def _check_lines(file: PsvFile, lines: list[tuple[int, bytes]]) -> None:
 
 def _parse(header: bytes, bodies: list[_Body], files: Sequence[PsvFile], published: Sequence[str]) -> pl.DataFrame:
     spelling = {plain(name): name for name in published}
-    names = [spelling.get(plain(name), name.strip()) for name in header.decode(errors="replace").split("|")]
+    # Polars would take a name such as * for a pattern.
+    names = [
+        spelling.get(plain(name), name.strip().lstrip("*^")) for name in header.decode(errors="replace").split("|")
+    ]
     path = files[bodies[0].file].path
     if "ICULOS" not in names:
         raise InputError(f"{path}: there is no ICULOS column, so the rows have no time.")

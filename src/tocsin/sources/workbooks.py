@@ -29,7 +29,15 @@ def read_sheets(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
             cells = workbook.load_sheet(name, header_row=None, dtypes="string").to_polars()
             if cells.height:
                 yield name, pl.DataFrame([_with_plain_dates(column) for column in cells])
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        OSError,
+        EOFError,
+        UnicodeError,
+    ) as error:
         raise InputError(
             f"{path}: cannot be read as a workbook. It may be damaged or have a password. If it is an archive, "
             "unpack it."

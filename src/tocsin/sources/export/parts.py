@@ -132,7 +132,9 @@ def _numbers(rows: pl.DataFrame, layout: Layout, names: Names) -> list[pl.Series
 def _without_units_row(table: Table, layout: Layout) -> tuple[Table, Layout]:
     """Where a row of units stands under the header, they go to the measurements."""
     first = table.first_row
-    cells = {column: str(first[0, column]).strip(" ([])") for column in layout.measurements if first.height}
+    cells = {
+        column: str(cell).strip(" ([])") for column in layout.measurements for cell in first[column].cast(pl.String)
+    }
     units = {column: cell for column, cell in cells.items() if unit_named(cell) or re.search("/(min|h)", cell)}
     if not units or any(re.match(r"[\d.,]+$", cell) for cell in cells.values()):
         return table, layout

@@ -4,7 +4,7 @@ import polars as pl
 
 from tocsin.cohort.hours import FIXED_ORIGIN, MAX_STAY_HOURS, end_of, hour_of
 from tocsin.cohort.outcomes import HORIZON_HOURS
-from tocsin.cohort.tables import EVENTS, MAX_AGE, TOP_CODED_AGE
+from tocsin.cohort.tables import EVENTS, MAX_AGE, TIME, TOP_CODED_AGE
 from tocsin.errors import InputError
 from tocsin.sources.assemble import LAST_NEEDED, clean_stays
 from tocsin.sources.cells import as_years
@@ -85,7 +85,8 @@ def _with_bounds(stays: pl.DataFrame, results: pl.DataFrame, reading: Reading, n
 
 def _check_times(stays: pl.DataFrame, reading: Reading, name: str) -> None:
     def describe(faulty: pl.DataFrame, fault: str) -> str:
-        return "".join(f'{name}: stay "{row["stay_id"]}" {fault.format(**row)}' for row in faulty.head(1).to_dicts())
+        first = faulty.head(1).with_columns(pl.col(TIME).dt.to_string("%F %T")).to_dicts()
+        return "".join(f'{name}: stay "{row["stay_id"]}" {fault.format(**row)}' for row in first)
 
     early = stays.filter(pl.col("time_zero") > _LAST_TIME)
     reading.losses.append(("stays' hours", "every row of the stay is before its arrival", early.height))

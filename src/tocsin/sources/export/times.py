@@ -49,6 +49,7 @@ _COMPACT = r"^(19|2[0-2])\d{6}(\d{4}(\d\d(\.\d+)?)?)?$"
 
 # Spreadsheets count days from here. The range is from 1970 to 2100.
 _SERIAL_ORIGIN, _SERIAL_DAYS = datetime(1899, 12, 30), (25_569, 73_051)
+_CALENDAR_SECONDS = (-62_135_596_800, 253_402_300_799)
 _END_OF_DAY = 24 - 1 / 3600
 _WAY_OUT = "Write times as 2026-03-14 08:30."
 
@@ -66,6 +67,10 @@ def read_times(column: pl.Series, name: str, settings: ReadSettings, end_of_day:
     """
     timezone = settings.timezone
     place = f'{name}, column "{column.name}"'
+    if isinstance(column.dtype, pl.Datetime) and not column.dt.epoch("s").is_between(*_CALENDAR_SECONDS).all():
+        raise InputError(
+            f"{place}: holds times outside the years 1 to 9999. They may have been saved in the wrong unit."
+        )
     if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
         return Times(column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(TIME), "utc")
     if isinstance(column.dtype, pl.Duration):
