@@ -17,12 +17,11 @@ from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
 
 from tocsin.audit.calibration_line import calibration_line
-from tocsin.audit.cases import Cases
+from tocsin.audit.cases import select_cases
 from tocsin.audit.figures import estimate
 from tocsin.audit.groups import everyone
 from tocsin.audit.impossibility import implied_fpr
-from tocsin.audit.measures import measure
-from tocsin.audit.resampling import RESAMPLES, Tally, resampled_sums
+from tocsin.audit.measures import RESAMPLES, measure
 
 
 @pytest.fixture(scope="module")
@@ -137,18 +136,6 @@ def test_the_lowest_common_ppv_puts_the_commonest_group_on_the_ceilings_corner(c
     )
 
 
-def test_each_resample_draws_all_the_patients_with_replacement():
-    patients = 600  # Two whole blocks and a part.
-    each = Tally(np.arange(patients), np.arange(patients), np.ones(patients), patients)
-    drawn = resampled_sums({"each": each}, patients, 0)["each"]
-    assert drawn.shape == (patients, 1 + RESAMPLES)
-    assert (drawn[:, 0] == 1).all()
-    assert (drawn.sum(axis=0) == patients).all()
-    assert abs(drawn.mean(axis=1) - 1).max() < 0.1
-    assert (drawn[:, 1:] == 0).mean() == pytest.approx(np.exp(-1), abs=0.003)
-    assert drawn[:256, 1:].sum(axis=0).var() == pytest.approx(256 * (1 - 256 / patients), rel=0.1)
-
-
 def test_resamples_with_one_class_are_counted_and_the_seed_decides():
     rows = pl.DataFrame({"risk": np.linspace(0, 1, 40), "label": np.arange(40) == 30})
     first, again, other = (audit_rows(rows, seed=seed).layer_results.layer_1_discriminative for seed in (0, 0, 1))
@@ -175,8 +162,10 @@ def test_intervals_cover_the_truth_on_clustered_data():
         rows = pl.DataFrame(
             {"stay": np.arange(len(risk)), "patient": patient, "risk": risk, "label": label}
         ).with_columns(abstain=False)
-        cases = Cases("stay", False, rows, rows, rows, None)
-        (measured,) = measure(cases, risk >= 1 / (1 + np.exp(-1)), [(everyone(rows), ["auroc", "ece"])], trial).values()
+        cases = select_cases(rows, rows.with_columns(septic="label"), "stay")
+        (measured,) = measure(
+            cases, cases.alerts_at(1 / (1 + np.exp(-1))), [(everyone(rows), ["auroc", "ece"])], trial
+        ).values()
         intervals = {
             name: estimate("it", measured.figures[name][0])["it_95ci"] for name in ("auroc", "fnr", "fpr", "ece")
         }

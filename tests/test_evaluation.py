@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tocsin import api
-from tocsin.evaluation.burden import alertable, walk_to_onset
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.burden import walk_to_onset
+from tocsin.evaluation.ranking import curve_figures
 from tocsin.evaluation.score_table import read_scores
 from tocsin.evaluation.utility import hourly_utility
 
@@ -33,9 +33,8 @@ def test_utility_gives_the_official_values():
 @given(st.lists(st.tuples(st.integers(0, 6), st.booleans(), st.integers(0, 3)), max_size=40))
 def test_weighted_areas_agree_with_scikit_learn(rows):
     score, label, weight = map(np.array, zip(*rows, (3, True, 1), (3, False, 1), strict=True))
-    auroc, auprc = (
-        of(weight[:, None].astype(np.uint8))[0] for of in ranking(score * 1.0, label, np.arange(len(score)))
-    )
+    figures = curve_figures(score * 1.0, label, np.arange(len(score)), len(score))
+    auroc, auprc = (figures[name](weight[:, None])[0] for name in ("auroc", "auprc"))
     assert auroc == pytest.approx(roc_auc_score(label, score, sample_weight=weight))
     assert auprc == pytest.approx(average_precision_score(label, score, sample_weight=weight))
 
@@ -43,7 +42,8 @@ def test_weighted_areas_agree_with_scikit_learn(rows):
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=60), st.none() | st.integers(8, 70))
 def test_burden_counts_as_a_walk_through_the_stay_would(risks, onset):
     walk = walk_to_onset(read_scores(stay("s", risks, onset), 6).hours)
-    false_alerts, caught = walk.count(alertable(walk), np.array([1.0, 2, 3]), np.zeros(1), 1)
+    swept = walk.count(np.array([1.0, 2, 3]))
+    false_alerts, caught = swept.false_alerts.T, swept.stays_caught.T
     for at, threshold in enumerate([1, 2, 3]):
         alerts = []
         for hour, risk in enumerate(risks, 1):

@@ -29,7 +29,8 @@ def test_lead_time_runs_from_the_first_alarm_within_12_hours_of_suspicion():
             high_at("control", [30], None, **episode),
         ]
     )
-    found = lead_times(read_scores(table, None).hours, threshold=1).to
+    scores = read_scores(table, None)
+    found = lead_times(scores.hours, scores.stays, threshold=1).to
     summaries = {event: tuple(lead.model_dump().values()) for event, lead in found.items()}
     assert summaries == {
         "onset": (11, 11, 11, 2, 3),
@@ -60,8 +61,8 @@ def cohort_of(shard):
 
 
 def followed(shard, alarm_hours):
-    hours = read_scores(high_at("s0", alarm_hours), None).hours
-    return false_alarms(hours, find_conditions(cohort_of(shard)), threshold=1)
+    scores = read_scores(high_at("s0", alarm_hours), None)
+    return false_alarms(scores.hours, scores.stays, find_conditions(cohort_of(shard)), threshold=1)
 
 
 NOREPINEPHRINE = {"name": "norepinephrine", "start": 99.5, "stop": 109.5, "dose": 0.1, "dose_unit": "mcg/kg/min"}

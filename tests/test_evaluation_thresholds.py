@@ -78,7 +78,7 @@ def test_thresholds_are_the_last_that_keep_the_rate(rows):
 def test_weighted_points_on_the_curve_agree_with_scikit_learn(rows):
     score, label, weight = map(np.array, zip(*rows, (3, True, 1), (3, False, 1), strict=True))
     false, true, _ = roc_curve(label, score, sample_weight=weight, drop_intermediate=False)
-    figures = curve_figures(score * 1.0, label, np.arange(len(score)))
+    figures = curve_figures(score * 1.0, label, np.arange(len(score)), len(score))
     found = {name: of(weight[:, None].astype(np.uint8))[0] for name, of in figures.items()}
     assert found["specificity_at_80_sensitivity"] == pytest.approx(1 - false[true >= 0.8].min())
     assert found["sensitivity_at_80_specificity"] == pytest.approx(true[false <= 0.2].max())
@@ -110,8 +110,8 @@ def test_a_resampled_snoozed_auroc_is_the_area_under_the_counts_of_repeated_stay
     repeated = table([rows for rows, times in zip(stays, times_drawn, strict=True) for _ in range(times)])
     curve = [snoozed_counts(repeated, threshold).confusion for threshold in range(9, -1, -1)]
     area = np.trapezoid([found.specificity for found in curve], [found.sensitivity for found in curve])
-    assert snoozed_auroc(table(stays))(np.array(times_drawn, np.uint8)[:, None])[0] == pytest.approx(area)
-    assert point(snoozed_auroc(repeated), 8) == pytest.approx(area)
+    assert snoozed_auroc(table(stays), len(stays))(np.array(times_drawn)[:, None])[0] == pytest.approx(area)
+    assert point(snoozed_auroc(repeated, 8), 8) == pytest.approx(area)
 
 
 def test_the_threshold_for_a_snoozed_sensitivity(composer_scores):
@@ -151,7 +151,10 @@ def test_a_stay_is_caught_early_from_4_hours_before_onset():
 
 
 def test_the_setting_is_carried():
-    assert read_scores(stay("s", [1, 2], setting=["ICU", None]), None).hours["setting"].to_list() == ["icu", "icu"]
+    assert read_scores(stay("s", [1, 2], setting=["ICU", None]), None).hours_with("setting")["setting"].to_list() == [
+        "icu",
+        "icu",
+    ]
 
 
 def test_a_floor_test_of_independent_calls_is_the_binomial_test():

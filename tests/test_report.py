@@ -12,7 +12,7 @@ from tocsin import api
 from tocsin.alerting.pauses import PAUSES
 from tocsin.alerting.policy import Signals
 from tocsin.cohort.grid import build_grid
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.ranking import auroc_statistic
 from tocsin.evaluation.resampling import intervals
 from tocsin.models import load_model
 from tocsin.simulation import simulate_export
@@ -199,6 +199,6 @@ def test_95_percent_intervals_cover_the_truth_on_clustered_hours():
     for trial in range(2000):
         septic = random.random(300) < 0.3
         score = (septic + random.normal(0, np.sqrt(0.7), 300))[owners] + random.normal(0, np.sqrt(0.3), len(owners))
-        low, high = intervals({"auroc": ranking(score, septic[owners], owners)[0]}, 300, trial)["auroc"]
+        low, high = intervals({"auroc": auroc_statistic(score, septic[owners], owners, 300)}, 300, trial)["auroc"]
         covered.append(low <= truth <= high)
     assert 0.93 <= np.mean(covered) <= 0.97

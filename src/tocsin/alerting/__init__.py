@@ -8,7 +8,6 @@ from tocsin.alerting.repeats import (
     Repeats,
     alerts_among,
     may_repeat,
-    snooze_step,
 )
 
 __all__ = [
@@ -19,5 +18,4 @@ __all__ = [
     "Repeats",
     "alerts_among",
     "may_repeat",
-    "snooze_step",
 ]

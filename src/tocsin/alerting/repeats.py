@@ -29,13 +29,6 @@ def may_repeat(repeats: Repeats, hours_since: float, risk: float, last_risk: flo
 
 
 @compiled
-def snooze_step(high: bool, now: int, silent_until: int, snooze: int) -> tuple[bool, int]:
-    """The plain snooze, by which scores are compared: whether this hour alerts, and the last silent hour."""
-    alert = high & (now > silent_until)
-    return alert, now + snooze if alert else silent_until
-
-
-@compiled
 def alerts_among(stays: Integers, hours: Integers, risk: Floats, repeats: Repeats) -> Flags:
     """Which of these high hours, in order of stay and time, alert."""
     alerts, last = np.zeros(len(hours), np.bool_), 0

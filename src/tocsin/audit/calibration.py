@@ -4,15 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 
-from tocsin.arrays import Flags, Floats, Integers
+from tocsin.arrays import Flags, Floats
 from tocsin.audit.calibration_line import Coefficient, calibration_line
 from tocsin.audit.cases import Cases
 from tocsin.audit.figures import Gap, GroupRecord, Interval, Record, gap
 from tocsin.audit.findings import MIN_PATIENTS, Comparison, Finding, Tested, tested, title
 from tocsin.audit.measures import NOT_PROBABILITIES, Measured
-from tocsin.audit.tallies import equal_count_bins, equal_width_bins
+from tocsin.evaluation.batches import slices
+from tocsin.evaluation.bins import BINS, EQUAL_WIDTH_EDGES, bin_of, equal_count_edges
+from tocsin.evaluation.ranking import scored_rows
 
 _Z = 1.959964
 _IDEAL = {"intercept": 0.0, "slope": 1.0}
@@ -53,21 +56,12 @@ class Calibration(Tested, frozen=True):
 
 
 def calibration(cases: Cases, overall: Measured, groups: Sequence[Measured], has_ceiling: bool) -> Calibration:
-    stay, risk, label = (column.to_numpy() for column in cases.hours.select("stay", "risk", "label"))
-    patient = cases.stays["patient"].to_numpy()[stay]
     records: list[GroupCalibration] = []
     comparisons: list[Comparison] = []
     for measured in (overall, *groups):
-        group_of_row = measured.grouping.of_stay[stay]
         for group, fields in enumerate(measured.records("ece", "ece_equal_count")):
-            own = np.flatnonzero(group_of_row == group)
-            fields["n"] = len(own)
-            line: dict[str, Coefficient | str] = dict.fromkeys(_IDEAL, NOT_PROBABILITIES)
-            if cases.has_probabilities:
-                line = calibration_line(risk[own], label[own], patient[own])
-                fields["reliability"] = _bins(equal_width_bins(risk[own]), risk[own], label[own])
-                fields["reliability_equal_count"] = _bins(equal_count_bins(risk[own]), risk[own], label[own])
-            records.append(_with_line(fields, line))
+            of_hours, line = _from_hours(cases, measured.grouping.holds(group))
+            records.append(_with_line(fields | of_hours, line))
             if min(measured.septic_patients[group], measured.other_patients[group]) >= MIN_PATIENTS:
                 comparisons += _against_the_ideal(records[-1], line)
 
@@ -83,9 +77,22 @@ def calibration(cases: Cases, overall: Measured, groups: Sequence[Measured], has
     )
 
 
-def _bins(bins: Integers, risk: Floats, label: Flags) -> list[Bin]:
-    sums = zip(np.bincount(bins), np.bincount(bins, risk), np.bincount(bins, label), strict=True)
-    return [Bin(n=int(rows), mean_risk=risks / rows, observed=septic / rows) for rows, risks, septic in sums if rows]
+def _from_hours(cases: Cases, is_member: pl.Expr) -> tuple[dict[str, Any], dict[str, Coefficient | str]]:
+    """The fields that a group's hours give, and its calibration line."""
+    risk, label, patient = scored_rows(cases.hours, cases.is_counted & is_member)
+    if not cases.has_probabilities:
+        return {"n": len(risk)}, dict.fromkeys(_IDEAL, NOT_PROBABILITIES)
+    edges = {"reliability": EQUAL_WIDTH_EDGES, "reliability_equal_count": equal_count_edges(np.sort(risk))}
+    fields = {name: _bins(each, risk, label) for name, each in edges.items()}
+    return {"n": len(risk), **fields}, calibration_line(risk, label, patient)
+
+
+def _bins(edges: Floats, risk: Floats, label: Flags) -> list[Bin]:
+    sums = np.zeros((3, BINS))
+    for part in slices(len(risk)):
+        bins = bin_of(edges, risk[part])
+        sums += [np.bincount(bins, amounts, BINS) for amounts in (None, risk[part], label[part])]
+    return [Bin(n=int(rows), mean_risk=risks / rows, observed=septic / rows) for rows, risks, septic in sums.T if rows]
 
 
 def _with_line(fields: dict[str, Any], line: dict[str, Coefficient | str]) -> GroupCalibration:

@@ -16,10 +16,10 @@ from tocsin.audit.fairness import Fairness
 from tocsin.audit.figures import Record
 from tocsin.audit.impossibility import Impossibility
 from tocsin.audit.intersections import Intersections
+from tocsin.audit.measures import RESAMPLES
 from tocsin.audit.model_label import ModelLabel
 from tocsin.audit.periods import Periods
 from tocsin.audit.population import Dataset
-from tocsin.audit.resampling import RESAMPLES
 from tocsin.audit.specification import Criterion, Specification
 from tocsin.errors import InputError, describe_faults
 

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tocsin.arrays import Floats, Integers
+from tocsin.arrays import Floats
+from tocsin.evaluation.resampling import interval
 
 Interval = Annotated[tuple[float, float] | None, Field(description="A 95% interval. Null if the figure is.")]
 Reasons = Annotated[dict[str, str], Field(description="For each figure that is null, why it is not estimable.")]
@@ -43,24 +44,9 @@ class Gap(Record, frozen=True):
     not_estimable: Reasons
 
 
-def share(part: Floats | Integers, whole: Floats | Integers) -> Floats:
-    return np.asarray(part / np.where(whole > 0, whole, np.nan))
-
-
-def spaced(values: Floats, most: int) -> Floats:
-    """The distinct values in order, or if they are too many, evenly spaced ranks from the first to the last."""
-    distinct = np.unique(values)
-    if len(distinct) <= most:
-        return distinct
-    return np.unique(np.sort(values)[np.linspace(0, len(values) - 1, most).astype(np.int64)])
-
-
 def estimate(name: str, figures: Floats) -> dict[str, Any]:
     """The figure and its percentile interval, under the card's names."""
-    if np.isnan(figures[0]):
-        return {name: None, f"{name}_95ci": None}
-    drawn = figures[1:][~np.isnan(figures[1:])]
-    return {name: float(figures[0]), f"{name}_95ci": np.percentile(drawn, [2.5, 97.5]).tolist() if len(drawn) else None}
+    return {name: None if np.isnan(figures[0]) else float(figures[0]), f"{name}_95ci": interval(figures)}
 
 
 def gap(column: str, metric: str, by_group: Floats) -> Gap:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tocsin.arrays import Flags
-from tocsin.audit.figures import Record, share
+from tocsin.audit.figures import Record
 from tocsin.audit.groups import EVERYONE, PERIOD
 from tocsin.audit.measures import Measured
+from tocsin.evaluation.resampling import share
 
 FALSE_FINDING_RATE = 0.05
 

@@ -11,6 +11,7 @@ import polars as pl
 from tocsin.arrays import Integers
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
+from tocsin.evaluation.batches import of_its_stay
 from tocsin.evaluation.reading.columns import IDS, ROLES
 from tocsin.evaluation.reading.stays import GROUP_COLUMNS, NOT_RECORDED
 
@@ -34,6 +35,10 @@ class Grouping:
     column: str
     names: list[str]
     of_stay: Integers  # Each stay's position in `names`.
+
+    def holds(self, group: int) -> pl.Expr:
+        """Whether a row's stay is in that group."""
+        return of_its_stay(self.of_stay == group)
 
 
 class Crossing(NamedTuple):

@@ -115,10 +115,9 @@ def _frontier(measured: Measured, spec: Specification) -> Frontier:
 
 def _search(cases: Cases, groups: Sequence[Measured], spec: Specification) -> ThresholdSearch | None:
     thresholds = candidates(cases)
-    if not len(thresholds) or cases.rows["label"].all():
+    if not len(thresholds) or cases.are_all_septic:
         return None
-    rates = [error_rates(cases, measured.grouping, thresholds) for measured in groups]
-    fnr, fpr = (np.fmax.reduce(np.concatenate(by_column)) for by_column in zip(*rates, strict=True))
+    fnr, fpr = map(np.fmax.reduce, error_rates(cases, [each.grouping for each in groups], thresholds))
     excess: Floats = np.maximum(fnr - spec.acceptable_fnr, fpr - spec.acceptable_fpr)
     within = thresholds[excess <= 0].tolist()
     tried = [

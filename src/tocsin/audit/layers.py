@@ -6,7 +6,6 @@ from itertools import combinations
 
 import polars as pl
 
-from tocsin.arrays import Flags
 from tocsin.audit.calibration import calibration
 from tocsin.audit.card import Layers
 from tocsin.audit.cases import Cases
@@ -48,7 +47,7 @@ def divide(stays: pl.DataFrame, spec: Specification, today: date) -> Divisions:
 
 
 def run_layers(
-    cases: Cases, alerts: Flags, by: Divisions, spec: Specification, features: pl.DataFrame | None, seed: int
+    cases: Cases, alerts: pl.Expr, by: Divisions, spec: Specification, features: pl.DataFrame | None, seed: int
 ) -> tuple[Layers, Checks, list[Measured]]:
     """The layers, the ceilings' checks, and the measures of the groups that the ceilings bind."""
     crossable = by.groups if isinstance(by.periods, str) else [*by.groups, by.periods]

@@ -1,6 +1,6 @@
 """Every figure for every group, in the data and in each resample. The layers only read these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,14 @@ import polars as pl
 
 from tocsin.arrays import Flags, Floats, Integers
 from tocsin.audit.cases import Cases
-from tocsin.audit.figures import estimate, share
+from tocsin.audit.figures import estimate
 from tocsin.audit.groups import Grouping
-from tocsin.audit.resampling import resampled_sums
-from tocsin.audit.tallies import Rows, in_patient_order
+from tocsin.evaluation.batches import by_stay, holds_throughout, slices, with_columns
+from tocsin.evaluation.bins import BINS, EQUAL_WIDTH_EDGES, bin_of, equal_count_edges
+from tocsin.evaluation.ranking import auroc_statistic, scored_rows
+from tocsin.evaluation.resampling import block_sums, count_blocks, resamples, share
+
+RESAMPLES = 2000
 
 NOT_PROBABILITIES = "the scores are not probabilities between 0 and 1"
 RATES = ("fnr", "fpr", "ppv", "alert_rate")
@@ -69,39 +73,45 @@ class Measured:
 
 
 def measure(
-    cases: Cases, alerts: Flags, wanted: Sequence[tuple[Grouping, Sequence[str]]], seed: int
+    cases: Cases, alerts: pl.Expr, wanted: Sequence[tuple[Grouping, Sequence[str]]], seed: int
 ) -> dict[str, Measured]:
     """By column. The rates come for every grouping, and the other figures where they are named beside it."""
-    rows, hours, patients = in_patient_order(cases, alerts)
     unavailable = {} if cases.has_probabilities else dict.fromkeys(["ece", "ece_equal_count"], NOT_PROBABILITIES)
-    if "status" not in cases.hours and not cases.hours["abstain"].any():
+    if "status" not in cases.hours and holds_throughout(cases.hours, cases.is_counted, ~pl.col("abstain")):
         unavailable["abstention"] = "the table has no status column to mark indeterminate scores"
+    owners, label, alert = cases.stays["patient"].to_numpy(), pl.col("label"), pl.col("alerts")
+    patients = int(owners.max()) + 1
+    weights = resamples(patients, seed, RESAMPLES)
+    cells = {"tn": ~label & ~alert, "fp": ~label & alert, "fn": label & ~alert, "tp": label & alert}
+    decided = with_columns(cases.rows, alerts=alerts)
+    confusion = by_stay(decided, cases.is_case, **{name: cell.sum() for name, cell in cells.items()})
+    abstained = by_stay(cases.hours, cases.is_counted, abstained=pl.col("abstain").sum(), hours=pl.len())
 
-    tallies = {}
-    for grouping, metrics in wanted:
-        tallies[grouping.column, "counts"] = rows.confusion(grouping)
-        if set(metrics) - {"auroc"}:
-            tallies[grouping.column, "hours"] = hours.total(grouping)
-        for metric in set(metrics) - unavailable.keys():
-            tallies[grouping.column, metric] = (rows if metric == "auroc" else hours).tally_for(metric, grouping)
-    sums = resampled_sums(tallies, patients, seed)
+    def drawn(by_stays: pl.DataFrame, grouping: Grouping) -> Floats:
+        """The columns after `stay`, summed by group and resample."""
+        stay, *amounts = (column.to_numpy() for column in by_stays)
+        owner, group, groups = owners[stay], grouping.of_stay[stay], len(grouping.names)
+        return np.stack([block_sums(owner, patients, each, group, groups) @ weights for each in amounts])
 
     measured = {}
-    classes = cases.rows.select("stay", "label").unique()
-    classes = classes.with_columns(cases.stays["patient"].gather(classes["stay"]))
     for grouping, metrics in wanted:
         groups = len(grouping.names)
-        own = {name: sums.pop((column, name)) for column, name in list(sums) if column == grouping.column}
-        own = {name: cells.reshape(groups, -1, cells.shape[1]) for name, cells in own.items()}
-        counts = own["counts"].reshape(groups, 2, 2, -1)
-        figures = _rates(counts)
-        for metric in metrics:
-            is_missing = metric in unavailable
-            figures[metric] = (
-                np.full_like(figures["fnr"], np.nan) if is_missing else _figure(metric, own, rows, grouping)
-            )
+        counts = drawn(confusion, grouping).swapaxes(0, 1).reshape(groups, 2, 2, -1)
+        figures = _rates(counts) | {metric: np.full((groups, 1 + RESAMPLES), np.nan) for metric in metrics}
+        available = set(metrics) - unavailable.keys()
+        if "abstention" in available:
+            figures["abstention"] = share(*drawn(abstained, grouping))
+        for group in range(groups):
+            if "auroc" in available:
+                is_member = cases.is_case & grouping.holds(group)
+                figures["auroc"][group] = auroc_statistic(*scored_rows(cases.rows, is_member), patients)(weights)
+            if "ece" in available:
+                is_member = cases.is_counted & grouping.holds(group)
+                errors = _calibration_errors(*scored_rows(cases.hours, is_member), patients, weights)
+                for metric in available & errors.keys():
+                    figures[metric][group] = errors[metric]
         stays = np.bincount(grouping.of_stay[cases.is_audited], minlength=groups)
-        others, septic = _patients_by_class(classes, grouping)
+        others, septic = _patients_by_class(cases, grouping)
         measured[grouping.column] = Measured(grouping, stays, septic, others, counts, figures, unavailable)
     return measured
 
@@ -117,22 +127,23 @@ def _rates(counts: Floats) -> dict[str, Floats]:
     }
 
 
-def _figure(metric: str, sums: Mapping[str, Floats], rows: Rows, grouping: Grouping) -> Floats:
-    if metric != "auroc":
-        # A bin's weight times its error is the size of its summed residuals, over the number of hours.
-        return share(np.abs(sums[metric]).sum(axis=1), sums["hours"][:, 0])
-    binned = np.stack([_binned_auroc(*np.split(group, 2)) for group in sums[metric]])
-    # The resamples are of binned scores, and are moved by what binning does to the figure itself.
-    return np.asarray((binned - binned[:, :1] + rows.exact_auroc(grouping)[:, None]).clip(0, 1))
+def _calibration_errors(
+    risk: Floats, label: Flags, owners: Integers, patients: int, weights: Floats
+) -> dict[str, Floats]:
+    edges = {"ece": EQUAL_WIDTH_EDGES, "ece_equal_count": equal_count_edges(np.sort(risk))}
+    hours, residuals = np.zeros((1, count_blocks(patients))), np.zeros((len(edges), BINS, count_blocks(patients)))
+    for rows in slices(len(risk)):
+        hours += block_sums(owners[rows], patients, None)
+        errors = label[rows] - risk[rows]
+        residuals += [block_sums(owners[rows], patients, errors, bin_of(at, risk[rows]), BINS) for at in edges.values()]
+    # A bin's weight times its error is the size of its summed residuals, over the number of hours.
+    return dict(zip(edges, share(np.abs(residuals @ weights).sum(axis=1), hours @ weights), strict=True))
 
 
-def _binned_auroc(others: Floats, septic: Floats) -> Floats:
-    outranked = others.cumsum(axis=0) - others / 2
-    return share((septic * outranked).sum(axis=0), septic.sum(axis=0) * others.sum(axis=0))
-
-
-def _patients_by_class(classes: pl.DataFrame, grouping: Grouping) -> Integers:
-    stay, label, patient = (column.to_numpy() for column in classes)
-    cells = 2 * len(grouping.names)
-    distinct = pl.Series(patient.astype(np.int64) * cells + grouping.of_stay[stay] * 2 + label).unique().to_numpy()
-    return np.bincount(distinct % cells, minlength=cells).reshape(-1, 2).T
+def _patients_by_class(cases: Cases, grouping: Grouping) -> Iterator[Integers]:
+    """In each group, those who have a case without sepsis; and then those who have one with it."""
+    groups, septic = len(grouping.names), pl.col("septic")
+    for has_class in (septic < pl.col("cases"), septic > 0):
+        stay = cases.sizes.filter(has_class)["stay"]
+        pairs = cases.stays["patient"].gather(stay).cast(pl.Int64) * groups + grouping.of_stay[stay.to_numpy()]
+        yield np.bincount(pairs.unique().to_numpy() % groups, minlength=groups)

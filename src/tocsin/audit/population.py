@@ -10,6 +10,9 @@ from pydantic import Field
 from tocsin.audit.cases import Cases
 from tocsin.audit.figures import Record
 from tocsin.audit.groups import Grouping
+from tocsin.evaluation.batches import selected
+
+_AUDITED = ("hour", "risk", "label", "onset_hour", "onset_known", "abstain", "status", "alert", "stay")
 
 
 class Source(Record, frozen=True):
@@ -65,7 +68,7 @@ def describe(
         n_septic_stays=int(audited["septic"].sum()),
         outcome_prevalence_overall=int(audited["septic"].sum()) / audited.height,
         train_n=train_n,
-        test_n=cases.rows.height,
+        test_n=int(cases.sizes["cases"].sum()),
         age_quartiles=np.percentile(ages, [25, 50, 75]).tolist() if len(ages) else None,
         flow=[Step(step=step, stays=stays) for step, stays in flow],
         characteristics=[row for grouping in groupings for row in _characteristics(cases, grouping)],
@@ -93,8 +96,15 @@ def _characteristics(cases: Cases, grouping: Grouping) -> list[Characteristic]:
 
 def _digest(cases: Cases, groupings: Sequence[Grouping]) -> str:
     digest = sha256()
-    for column in (*cases.hours, cases.stays["patient"]):
-        digest.update(column.to_physical().cast(pl.Float64).fill_null(np.inf).to_numpy().astype("<f8").tobytes())
+    audited = [pl.col(name) for name in _AUDITED if name in cases.hours]
+    for column in audited if cases.is_hourly else [*audited, cases.reach]:
+        for part in selected(cases.hours, cases.is_counted, column):
+            digest.update(_as_bytes(part.to_series()))
+    digest.update(_as_bytes(cases.stays["patient"]))
     for grouping in groupings:
         digest.update(repr((grouping.column, grouping.names)).encode() + grouping.of_stay.astype("<i4").tobytes())
     return digest.hexdigest()
+
+
+def _as_bytes(column: pl.Series) -> bytes:
+    return column.to_physical().cast(pl.Float64).fill_null(np.inf).to_numpy().astype("<f8").tobytes()

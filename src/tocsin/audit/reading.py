@@ -12,9 +12,9 @@ from tocsin.audit.spurious import early_means
 from tocsin.cohort import Cohort
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
-from tocsin.evaluation.reading.columns import IDS, count_known, find_roles
+from tocsin.evaluation.reading.columns import IDS, find_roles
+from tocsin.evaluation.reading.rows import open_scores
 from tocsin.evaluation.score_table import ScoreOptions, ScoreTable, read_scores
-from tocsin.sources.tables import read_table
 
 _LIKE_SCORES = ("status", "alert", "news2")
 
@@ -64,18 +64,17 @@ def _every_hour(cohort: Cohort) -> pl.DataFrame:
 
 def _without_risk(source: Any, options: ScoreOptions) -> pl.DataFrame | None:
     """The table, if it is one of outcomes with no risk."""
-    table, name = read_table(source, lambda cells: count_known(cells, options.columns))
-    roles = find_roles(table.columns, options.columns, name)
+    table = open_scores(source, options)
+    columns, name = table.columns, table.name
+    roles = find_roles(columns, options.columns, name)
     if "risk" in roles or options.columns.get("risk"):
         return None
     # A score under an unknown name must not go unaudited while the command reports success.
     known = {plain(column) for column in (*roles.values(), *options.groups)}
-    doubtful = [
-        column for column in table.columns if plain(column) not in known or column in map(roles.get, _LIKE_SCORES)
-    ]
+    doubtful = [column for column in columns if plain(column) not in known or column in map(roles.get, _LIKE_SCORES)]
     if doubtful and "risk" not in options.columns:
         raise InputError(
             f"{name}: there is no risk column, but there is {', '.join(doubtful[:40])}. Name the score with "
             "--column risk=NAME, or say that there is none with --column risk=."
         )
-    return table
+    return pl.concat(table.batches())

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from tocsin.audit.card import Card, Verdict
@@ -19,8 +18,9 @@ from tocsin.audit.measures import measure
 from tocsin.audit.model_label import ModelLabel
 from tocsin.audit.population import Source, describe
 from tocsin.audit.specification import Specification
-from tocsin.audit.thresholds import Decision, decide, status_cut
+from tocsin.audit.thresholds import Decision, decide
 from tocsin.errors import InputError
+from tocsin.evaluation.operating_point import status_cut
 
 _MOST_SEPSIS_UNJUDGED = 0.25
 
@@ -64,8 +64,7 @@ def run_audit(evidence: Evidence, spec: Specification, unit: Unit, seed: int, to
             limits.append("The threshold was chosen on these same stays, which flatters the error rates.")
     else:
         decision, layers, checks = None, None, check_ceilings([], spec.ceilings, by.absent)
-        silence = np.zeros(cases.rows.height, np.bool_)
-        bound = list(measure(cases, silence, [(each, ()) for each in by.bound], seed).values())
+        bound = list(measure(cases, pl.lit(False), [(each, ()) for each in by.bound], seed).values())
 
     described = {each.column: each for each in (by.overall, *by.groups, by.sites) if isinstance(each, Grouping)}
     card = Card(
@@ -76,7 +75,7 @@ def run_audit(evidence: Evidence, spec: Specification, unit: Unit, seed: int, to
         **_threshold(cases, decision, evidence.model if model_id else ModelLabel()),
         unit=cases.unit,
         is_hourly=cases.is_hourly,
-        seen_in_training="seen_in_training" in evidence.hours and evidence.hours["seen_in_training"].any(),
+        seen_in_training="seen_in_training" in evidence.stays and evidence.stays["seen_in_training"].any(),
         seed=seed,
         limits=limits,
         **_terms(spec),
@@ -126,7 +125,8 @@ def _identify(evidence: Evidence) -> tuple[str | None, list[str]]:
 def _threshold(cases: Cases, decision: Decision | None, maker: ModelLabel) -> dict[str, Any]:
     threshold, cut = decision and decision.threshold, None
     if decision and decision.is_tables_own:
-        cut, threshold = status_cut(cases), maker.threshold
+        found, threshold = status_cut(cases.hours, cases.is_counted), maker.threshold
+        cut = (found[0], found[1]) if found and found[0] is not None else None
         if cut and (threshold is None or not cut[0] < threshold <= cut[1]):
             threshold = cut[1]
     return {

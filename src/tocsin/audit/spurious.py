@@ -40,9 +40,11 @@ def early_means(cohort: Cohort, stays: pl.DataFrame) -> pl.DataFrame:
         hour = hour_of(pl.col("time"))
         events = final(shard.events).join(spans, on="admission_id")
         early = events.filter(hour.is_between(1, FIRST_HOURS), (hour < pl.col("onset_hour")).fill_null(True))
-        return early.group_by("stay_id", pl.col("variable").cast(pl.String)).agg(pl.col("value").mean())
+        long = early.group_by("stay_id", pl.col("variable").cast(pl.String)).agg(pl.col("value").mean())
+        return long.pivot("variable", index="stay_id")
 
-    wide = pl.concat(cohort.map(means, "Reading")).pivot("variable", index="stay_id", sort_columns=True)
+    wide = pl.concat(cohort.map(means, "Reading"), how="diagonal")
+    wide = wide.select(sorted(wide.columns))
     ages = stays.select(name for name in ("stay_id", "age") if name in stays)
     return ages.join(wide, on="stay_id", how="left", maintain_order="left").drop("stay_id")
 

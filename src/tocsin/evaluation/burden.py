@@ -1,20 +1,26 @@
 """Alert burden: the false alerts that it costs to catch a share of septic stays in time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from tocsin.alerting import PLAIN_SNOOZE, Repeats, may_repeat
-from tocsin.arrays import Flags, Floats, Integers, compiled
-from tocsin.evaluation.score_table import stay_starts
+from tocsin.alerting import PLAIN_SNOOZE, Repeats
+from tocsin.arrays import Flags, Floats, Integers
+from tocsin.evaluation.batches import by_stay, gathered, selected
+from tocsin.evaluation.bins import spaced
+from tocsin.evaluation.resampling import block_sums, blocks_of, count_blocks
+from tocsin.evaluation.sweep import Swept, sweep
 
 TRUE_ALERT_HOURS = 12
 TARGET_CAUGHT = 0.8
 EARLY_HOURS = 48
 
 _MAX_THRESHOLDS = 1000
-_HOUR, _ONSET = pl.col("hour"), pl.col("onset_hour")
+_HOUR, _ONSET, _RISK = pl.col("hour"), pl.col("onset_hour"), pl.col("risk").cast(pl.Float64)
+
+IS_BEFORE_ONSET = ((_HOUR < _ONSET) & pl.col("onset_known")) | _ONSET.is_null()
 
 # Among the hours before onset, those in which an alert is true.
 IS_IN_TIME = (_HOUR >= _ONSET - TRUE_ALERT_HOURS).fill_null(False)
@@ -22,59 +28,67 @@ IS_IN_TIME = (_HOUR >= _ONSET - TRUE_ALERT_HOURS).fill_null(False)
 
 @dataclass(frozen=True)
 class Walk:
-    """Each stay's hours before onset. Stay i has the rows from `starts[i]` to `starts[i + 1]`."""
+    """The hours that burden counts, in a table in order of `stay` and `hour` with `onset_hour` and `onset_known`."""
 
-    rows: pl.DataFrame
-    starts: Integers
-    septic: Flags  # For each stay.
+    hours: pl.DataFrame
+    where: pl.Expr
+
+    @cached_property
+    def stays(self) -> pl.DataFrame:
+        """Those that have such hours, with how many, and their `patient` if the table has one."""
+        patient = {"patient": pl.col("patient").first()} if "patient" in self.hours else {}
+        return by_stay(self.hours, self.where, septic=_ONSET.first().is_not_null(), hours=pl.len(), **patient)
+
+    @property
+    def septic(self) -> Flags:
+        return self.stays["septic"].to_numpy()
 
     def count(
-        self, score: Floats, thresholds: Floats, group_of: Integers, groups: int, repeats: Repeats = PLAIN_SNOOZE
-    ) -> tuple[Integers, Integers]:
-        """False alerts and stays caught, with a row for each group of stays and a column for each threshold.
+        self, thresholds: Floats, repeats: Repeats = PLAIN_SNOOZE, group: pl.Expr | None = None, groups: int = 1
+    ) -> Swept:
+        """Whether risk has risen goes by the column `calibrated` if there is one, and else by `risk`."""
+        parts = selected(
+            self.hours,
+            self.where & ~pl.col("abstain"),
+            "stay",
+            "hour",
+            group=pl.lit(0) if group is None else group,
+            score=_RISK,
+            level=pl.col("calibrated") if "calibrated" in self.hours else _RISK,
+            in_time=IS_IN_TIME,
+            label=IS_IN_TIME,
+        )
+        return sweep(parts, thresholds, groups, repeats)
 
-        Whether risk has risen goes by the column `calibrated` if there is one, and else by `score`.
-        """
-        level = self.rows["calibrated"].to_numpy(writable=True) if "calibrated" in self.rows else score
-        hours, in_time = (column.to_numpy(writable=True) for column in self.rows.select("hour", in_time=IS_IN_TIME))
-        return _count(self.starts, hours, in_time, score, level, thresholds, group_of.astype(np.int64), groups, repeats)
-
-    def by_patient(
+    def by_block(
         self, thresholds: Floats, patients: int, repeats: Repeats = PLAIN_SNOOZE
-    ) -> tuple[Floats, Floats, Integers, Integers]:
-        """Each patient's septic stays and hours; and their false alerts and stays caught, at each threshold."""
-        owners = self.rows["patient"].gather(self.starts[:-1]).to_numpy()
-        septic, hours = (np.bincount(owners, amounts, patients) for amounts in (self.septic, np.diff(self.starts)))
-        return septic, hours, *self.count(alertable(self), thresholds, owners, patients, repeats)
+    ) -> tuple[Floats, Floats, Swept]:
+        """Each block's septic stays, its hours, and its alerts at each threshold."""
+        owners = self.stays["patient"].to_numpy()
+        septic, hours = (block_sums(owners, patients, column.to_numpy()) for column in self.stays["septic", "hours"])
+        return septic, hours, self.count(thresholds, repeats, block_of_hour(patients), count_blocks(patients))
+
+
+def block_of_hour(patients: int) -> pl.Expr:
+    return pl.lit(pl.Series(blocks_of(patients))).gather(pl.col("patient"))
 
 
 def walk_to_onset(hours: pl.DataFrame, early: bool = False) -> Walk:
-    """The hours that burden counts, from a table in order of `stay` and `hour` with `onset_hour` and `onset_known`."""
-    keep = ((_HOUR < _ONSET) & pl.col("onset_known")) | _ONSET.is_null()
-    if early:
-        keep &= (_HOUR <= EARLY_HOURS) & (_ONSET <= EARLY_HOURS + 1).fill_null(True)
-    rows = hours.filter(keep)
-    starts = stay_starts(rows)
-    return Walk(rows, starts, rows["onset_hour"].gather(starts[:-1]).is_not_null().to_numpy())
+    is_early = (_HOUR <= EARLY_HOURS) & (_ONSET <= EARLY_HOURS + 1).fill_null(True)
+    return Walk(hours, IS_BEFORE_ONSET & is_early if early else IS_BEFORE_ONSET)
 
 
-def alertable(walk: Walk) -> Floats:
-    """The `risk` column, lowered out of any threshold's reach in indeterminate hours."""
-    return np.where(walk.rows["abstain"].to_numpy(), -np.inf, walk.rows["risk"].cast(pl.Float64).to_numpy())
-
-
-def burden_curve(walk: Walk, score: Floats, repeats: Repeats = PLAIN_SNOOZE) -> pl.DataFrame:
+def burden_curve(walk: Walk, repeats: Repeats = PLAIN_SNOOZE) -> pl.DataFrame:
     """`threshold`, `caught` and `false_alerts_per_100_days`. The walk must hold a septic stay."""
-    finite = np.sort(score[np.isfinite(score)])
-    thresholds = np.unique(finite)
-    if len(thresholds) > _MAX_THRESHOLDS:
-        thresholds = np.unique(finite[np.linspace(0, len(finite) - 1, _MAX_THRESHOLDS).astype(np.int64)])
-    false_alerts, caught = walk.count(score, thresholds, np.zeros(len(walk.septic), np.int64), 1, repeats)
+    (scores,) = gathered(walk.hours, walk.where & ~pl.col("abstain") & _RISK.is_finite(), _RISK)
+    scores.sort()
+    thresholds = spaced(scores, _MAX_THRESHOLDS)
+    swept = walk.count(thresholds, repeats)
     return pl.DataFrame(
         {
             "threshold": thresholds,
-            "caught": caught[0] / walk.septic.sum(),
-            "false_alerts_per_100_days": per_100_days(false_alerts[0], walk.rows.height),
+            "caught": swept.stays_caught[:, 0] / walk.septic.sum(),
+            "false_alerts_per_100_days": per_100_days(swept.false_alerts[:, 0], int(walk.stays["hours"].sum())),
         }
     )
 
@@ -88,35 +102,3 @@ def cheapest_point(curve: pl.DataFrame) -> dict[str, float] | None:
 
 def per_100_days(alerts: Floats | Integers, hours: Floats | np.floating | int) -> Floats:
     return np.asarray(alerts * 2400.0 / hours)
-
-
-@compiled
-def _count(
-    starts: Integers,
-    hours: Integers,
-    in_time: Flags,
-    score: Floats,
-    level: Floats,
-    thresholds: Floats,
-    group_of: Integers,
-    groups: int,
-    repeats: Repeats,
-) -> tuple[Integers, Integers]:
-    false_alerts = np.zeros((groups, len(thresholds)), np.int32)
-    caught = np.zeros_like(false_alerts)
-    alerted_at, true_alerts = np.empty(len(thresholds), np.int32), np.empty(len(thresholds), np.int32)
-    alerted_risk = np.zeros(len(thresholds))
-    for stay in range(len(starts) - 1):
-        alerted_at[:] = hours[starts[stay]] - repeats.quiet_hours - 1
-        true_alerts[:] = 0
-        for row in range(starts[stay], starts[stay + 1]):
-            hour, value, risk = hours[row], score[row], level[row]
-            tally = true_alerts if in_time[row] else false_alerts[group_of[stay]]
-            for at in range(len(thresholds)):
-                alert = (value >= thresholds[at]) & may_repeat(repeats, hour - alerted_at[at], risk, alerted_risk[at])
-                alerted_at[at] = hour if alert else alerted_at[at]
-                alerted_risk[at] = risk if alert else alerted_risk[at]
-                tally[at] += alert
-        for at in range(len(thresholds)):
-            caught[group_of[stay], at] += true_alerts[at] > 0
-    return false_alerts, caught

@@ -4,13 +4,15 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from tocsin.arrays import Floats
 from tocsin.cohort.outcomes import IS_COUNTED
+from tocsin.evaluation.batches import EVERY_HOUR, gathered, holds_throughout, selected
+from tocsin.evaluation.bins import BINS, bin_of, equal_count_edges, quantiles
 from tocsin.evaluation.operating_point import is_flag
-from tocsin.evaluation.resampling import Row, estimates, ratio
+from tocsin.evaluation.resampling import Row, block_sums, count_blocks, estimates, share
 
 NOT_A_PROBABILITY = "risk is not a probability"
 
-_BINS = 10
 _THRESHOLDS = 60
 
 
@@ -20,33 +22,42 @@ class Calibration(BaseModel, frozen=True):
     net_benefit: list[Row]  # `threshold`, and true alarms for each hour, net of false ones, for `score` and `everyone`.
 
 
-def is_probability(hours: pl.DataFrame) -> bool:
-    return bool(hours["risk"].is_between(0, 1).all()) and not is_flag(hours)
+def is_probability(hours: pl.DataFrame, where: pl.Expr = EVERY_HOUR) -> bool:
+    return holds_throughout(hours, where, pl.col("risk").is_between(0, 1)) and not is_flag(hours, where)
 
 
 def calibration(hours: pl.DataFrame, patients: int, seed: int) -> Calibration:
-    rows = hours.filter(IS_COUNTED)
-    risk, label, owners, abstain = (column.to_numpy() for column in rows["risk", "label", "patient", "abstain"])
-    edges = np.unique(np.quantile(risk, np.linspace(0, 1, _BINS + 1)[1:-1]))
-    bins = np.searchsorted(edges, risk, "right")
-    members = {str(each): bins == each for each in np.unique(bins)}
-    statistics = {name: ratio(label & is_in, is_in, owners, patients) for name, is_in in members.items()}
-    found = estimates(
-        statistics | {"brier": ratio((risk - label) ** 2, np.ones(len(risk)), owners, patients)}, patients, seed
-    )
+    (risks,) = gathered(hours, IS_COUNTED, "risk")
+    risks.sort()
+    edges, sums = equal_count_edges(risks), np.zeros((4, BINS, count_blocks(patients)))
+    for part in selected(hours, IS_COUNTED, "risk", "label", "patient"):
+        risk, label, owners = (column.to_numpy() for column in part)
+        bins = bin_of(edges, risk)
+        sums += [block_sums(owners, patients, each, bins, BINS) for each in (None, label, risk, (risk - label) ** 2)]
+    rows, positives, risk_sums, squared_errors = sums
 
-    def figure(name: str, title: str) -> Row:
-        return {title + end: found[name + end] for end in ("", "_low", "_high")}
+    def mean(name: str, total: Floats, count: Floats) -> Row:
+        return estimates({name: lambda weights: share(total @ weights, count @ weights)}, patients, seed)
 
     reliability = [
-        {"mean_risk": float(risk[is_in].mean())} | figure(name, "observed") for name, is_in in members.items()
+        {"mean_risk": float(risk_sums[at].sum() / rows[at].sum())} | mean("observed", positives[at], rows[at])
+        for at in np.flatnonzero(rows.sum(axis=1))
     ]
-    thresholds = np.linspace(0, np.clip(np.quantile(risk, 0.995), 2 * label.mean(), 0.95), _THRESHOLDS)
-    true, false = (
-        len(scores) - np.searchsorted(scores, thresholds)
-        for scores in (np.sort(risk[kind & ~abstain]) for kind in (label, ~label))
+    prevalence = positives.sum() / len(risks)
+    highest = np.clip(quantiles(risks, np.array([0.995]))[0], 2 * prevalence, 0.95)
+    return Calibration(
+        brier=mean("brier", squared_errors.sum(axis=0), rows.sum(axis=0)),
+        reliability=reliability,
+        net_benefit=_net_benefit(hours, np.linspace(0, highest, _THRESHOLDS), len(risks), prevalence),
     )
+
+
+def _net_benefit(hours: pl.DataFrame, thresholds: Floats, counted: int, prevalence: float) -> list[Row]:
+    alarms = np.zeros((2, len(thresholds)))
+    for part in selected(hours, IS_COUNTED & ~pl.col("abstain"), "risk", "label"):
+        risk, label = (column.to_numpy() for column in part)
+        alarms += [len(each) - np.searchsorted(np.sort(each), thresholds) for each in (risk[label], risk[~label])]
+    true, false = alarms
     harm = thresholds / (1 - thresholds)  # Of a false alarm, as someone who acts at this risk weighs it.
-    benefits = {"score": (true - harm * false) / len(risk), "everyone": label.mean() - harm * (1 - label.mean())}
-    net_benefit = pl.DataFrame({"threshold": thresholds, **benefits}).to_dicts()
-    return Calibration(brier=figure("brier", "brier"), reliability=reliability, net_benefit=net_benefit)
+    benefits = {"score": (true - harm * false) / counted, "everyone": prevalence - harm * (1 - prevalence)}
+    return pl.DataFrame({"threshold": thresholds, **benefits}).to_dicts()

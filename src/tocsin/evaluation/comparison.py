@@ -1,24 +1,22 @@
 """Two scores on the same hours: whether their AUROCs differ, and whether their diagnostic odds ratios do."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel
 
 from tocsin.arrays import Flags, Floats, Integers
 from tocsin.cohort.outcomes import IS_COUNTED
-from tocsin.errors import InputError
+from tocsin.evaluation.batches import gathered, slices
 from tocsin.evaluation.counts import CELLS, counts_by_patient
+from tocsin.evaluation.figures import Score
 from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point
-from tocsin.evaluation.ranking import ranking
-from tocsin.evaluation.resampling import Statistic, intervals
-from tocsin.evaluation.score_table import renumbered
+from tocsin.evaluation.ranking import exact_bins, step_bin
+from tocsin.evaluation.resampling import difference, intervals
 from tocsin.evaluation.snoozed import PROTOCOLS
 
-_SCORE = ("risk", "abstain", "status", "alert")
 _NORMAL_95 = NormalDist().inv_cdf(0.975)
 _TOO_FEW = "a cell of a confusion matrix is empty or rests on one patient"
 
@@ -42,75 +40,32 @@ class Comparison(BaseModel, frozen=True):
     not_estimable: dict[str, str]
 
 
-def align(first: pl.DataFrame, second: pl.DataFrame, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The hours that two tables share, row for row, both with the first's patients and outcomes.
-
-    `name` is the second's, for messages.
-    """
-    theirs = [column for column in (*_SCORE, "label", "own_label", "onset_hour") if column in second]
-    other = second.select("stay_id", "hour", pl.col(theirs).name.prefix("other_"))
-    shared = renumbered(first.join(other, on=["stay_id", "hour"], maintain_order="left"))
-    if shared.is_empty():
-        raise InputError(
-            f"{name}: shares no hour of any stay with the first table. Its first row is stay "
-            f'"{second["stay_id"][0]}", hour {second["hour"][0]}; the first table\'s is stay '
-            f'"{first["stay_id"][0]}", hour {first["hour"][0]}.'
-        )
-    if "label" in second:
-        _check_outcomes(shared, name)
-    first = shared.select(first.columns)
-    scores = {column: shared[f"other_{column}"] for column in _SCORE if column in second}
-    return first, first.drop("status", "alert", strict=False).with_columns(**scores)
-
-
-def _check_outcomes(shared: pl.DataFrame, name: str) -> None:
-    # An onset worked out from a label depends on which hours its table has, so there the labels are compared.
-    has_onsets = pl.col("own_label").is_null() & pl.col("other_own_label").is_null()
-    onsets_differ = pl.col("onset_hour").ne_missing(pl.col("other_onset_hour"))
-    differs = pl.when(has_onsets).then(onsets_differ).otherwise(pl.col("label") != pl.col("other_label"))
-    stays = shared.select(pl.col("stay_id").filter(differs).unique(maintain_order=True)).to_series()
-    if len(stays):
-        raise InputError(
-            f'{name}: its outcomes differ from the first table\'s in {len(stays):,} stays, such as "{stays[0]}". '
-            "Score both with the same definition and horizon, or drop its label and onset_hour to use the first's."
-        )
-
-
-def compare(first: pl.DataFrame, second: pl.DataFrame, seed: int = 0) -> Comparison:
-    """Two tables with the same rows, under the first's outcomes. Each alarms by its status, else at 80% sensitivity."""
-    if not first["stay_id", "hour"].equals(second["stay_id", "hour"]):
+def compare(first: Score, second: Score, seed: int = 0) -> Comparison:
+    """Two scores of the same hours and outcomes. Each alarms by its status, else at 80% sensitivity."""
+    tables = first.hours, second.hours
+    if not first.hours["stay", "hour"].equals(second.hours["stay", "hour"]):
         raise ValueError("The tables must have the same hours in the same order. align() makes them so.")
-    first = renumbered(first)
-    tables = (first, first.drop("status", "alert", strict=False).with_columns(second[c] for c in _SCORE if c in second))
-    counted = first.select("patient", "label", "hour", "onset_hour", "risk", other=second["risk"]).filter(IS_COUNTED)
-    owners, label, *scores = (column.to_numpy() for column in counted["patient", "label", "risk", "other"])
     points = operating_point(tables[0]), operating_point(tables[1])
 
     tests: dict[str, PairedTest | None] = dict.fromkeys(PROTOCOLS)
     if points[0] and points[1]:
         decided = [at_threshold(table, point.threshold) for table, point in zip(tables, points, strict=True) if point]
         for name, judge in PROTOCOLS.items():
-            tests[name] = odds_ratio_test(*(counts_by_patient(judge(table))[CELLS].to_numpy() for table in decided))
+            tests[name] = odds_ratio_test(*(counts_by_patient(table, judge)[CELLS].to_numpy() for table in decided))
     why = {f"odds_ratios.{name}": _TOO_FEW for name, test in tests.items() if test is None}
-    by_hour = delong(scores[0], scores[1], label)
+    ours, label = gathered(first.hours, IS_COUNTED, "risk", "label")
+    by_hour = delong(ours, gathered(second.hours, IS_COUNTED, "risk")[0], label)
+    gap = {"auroc": difference(first.ranking["auroc"], second.ranking["auroc"])}
     if by_hour is None:
         why["delong"] = "it needs two positive and two negative hours"
     return Comparison(
-        hours=first.height,
+        hours=first.hours.height,
         delong=by_hour,
-        auroc_difference_interval=_resampled_difference(scores, label, owners, seed) if by_hour else None,
+        auroc_difference_interval=intervals(gap, first.patients, seed).get("auroc") if by_hour else None,
         other_operating_point=points[1],
         odds_ratios=tests,
         not_estimable=why,
     )
-
-
-def _resampled_difference(
-    scores: Sequence[Floats], label: Flags, owners: Integers, seed: int
-) -> tuple[float, float] | None:
-    (first, _), (second, _) = (ranking(score, label, owners) for score in scores)
-    statistics: dict[str, Statistic] = {"difference": lambda weights: first(weights) - second(weights)}
-    return intervals(statistics, int(owners.max()) + 1, seed).get("difference")
 
 
 def delong(first: Floats, second: Floats, label: Flags) -> PairedTest | None:
@@ -119,30 +74,28 @@ def delong(first: Floats, second: Floats, label: Flags) -> PairedTest | None:
     if min(label.sum(), (~label).sum()) < 2:
         return None
     ours, theirs = _placements(first, label), _placements(second, label)
-    error = math.sqrt(sum(np.var(a - b, ddof=1) / len(a) for a, b in zip(ours, theirs, strict=True)))
-    aurocs = float(ours[0].mean()), float(theirs[0].mean())
-    difference = aurocs[0] - aurocs[1]
+    sums = np.zeros((4, 2))
+    for rows in slices(len(label)):
+        own, other = ours(first[rows], label[rows]), theirs(second[rows], label[rows])
+        sums += [np.bincount(label[rows], each, 2) for each in (None, own, other, (own - other) ** 2)]
+    counts, (own, other, squared_gap) = sums[0], sums[1:] / sums[0]
+    error = math.sqrt(((squared_gap - (own - other) ** 2).clip(0) / (counts - 1)).sum())
+    gap = own[1] - other[1]
     return PairedTest(
-        first=aurocs[0],
-        second=aurocs[1],
-        effect=difference,
-        interval=(difference - _NORMAL_95 * error, difference + _NORMAL_95 * error),
-        p_value=math.erfc(_standard_errors(difference, error) / math.sqrt(2)),
+        first=own[1],
+        second=other[1],
+        effect=gap,
+        interval=(gap - _NORMAL_95 * error, gap + _NORMAL_95 * error),
+        p_value=math.erfc(_standard_errors(gap, error) / math.sqrt(2)),
     )
 
 
-def _placements(score: Floats, label: Flags) -> tuple[Floats, Floats]:
-    """For each positive, the share of negatives below it; for each negative, of positives above it. Ties count half.
-
-    Each is a midrank among the other class, so one sort does the work of comparing every pair.
-    """
-    values, level = np.unique(score, return_inverse=True)
-
-    def share_below(rows: Flags) -> Floats:
-        tied = np.bincount(level[rows], minlength=len(values))
-        return np.asarray((tied.cumsum() - tied / 2) / tied.sum())
-
-    return share_below(~label)[level[label]], 1 - share_below(label)[level[~label]]
+def _placements(score: Floats, label: Flags) -> Callable[[Floats, Flags], Floats]:
+    """Gives a positive row the share of negatives below it, and a negative that of positives above. Ties count half."""
+    steps, bins = exact_bins(score, label)
+    negatives_above, positives_above = ((each.cumsum() - each[:, 0] / 2) / each.sum() for each in bins)
+    by_class = np.stack([positives_above, 1 - negatives_above])
+    return lambda scores, labels: by_class[labels.astype(np.int64), step_bin(steps, scores)]
 
 
 def odds_ratio_test(first: Integers, second: Integers) -> PairedTest | None:
@@ -157,21 +110,21 @@ def odds_ratio_test(first: Integers, second: Integers) -> PairedTest | None:
     if not totals.all() or not without_each.all():
         return None
     (ours, theirs), left_out = (np.log(cells) @ [1, -1, -1, 1] for cells in (totals, without_each))
-    difference, freedom = ours - theirs, len(first) - 1
+    gap, freedom = ours - theirs, len(first) - 1
     # This is the standard error of the mean of the jackknife's pseudo-values.
     error = math.sqrt(freedom * np.var(left_out[0] - left_out[1]))
     reach = stdtrit(freedom, 0.975) * error
     return PairedTest(
         first=np.exp(ours),
         second=np.exp(theirs),
-        effect=np.exp(difference),
-        interval=(np.exp(difference - reach), np.exp(difference + reach)),
-        p_value=2 * stdtr(freedom, -_standard_errors(difference, error)),
+        effect=np.exp(gap),
+        interval=(np.exp(gap - reach), np.exp(gap + reach)),
+        p_value=2 * stdtr(freedom, -_standard_errors(gap, error)),
     )
 
 
-def _standard_errors(difference: float, error: float) -> float:
+def _standard_errors(gap: float, error: float) -> float:
     """How far a difference is from 0. Identical scores have neither a difference nor an error."""
     if error == 0:
-        return math.inf if difference else 0.0
-    return abs(difference) / error
+        return math.inf if gap else 0.0
+    return abs(gap) / error

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tocsin.arrays import Flags, Floats
+from tocsin.evaluation.resampling import share
 
 # Both papers fix sensitivity or specificity here.
 FIXED_RATE = 0.8
@@ -13,56 +15,57 @@ FIXED_RATE = 0.8
 
 @dataclass(frozen=True)
 class Confusion:
-    """A rate that would divide by zero is NaN."""
+    """Each cell is a count, or an array of them. A rate that would divide by zero is NaN."""
 
-    tp: int
-    fp: int
-    fn: int
-    tn: int
+    tp: Any
+    fp: Any
+    fn: Any
+    tn: Any
 
     @property
-    def sensitivity(self) -> float:
+    def sensitivity(self) -> Any:
         return divide(self.tp, self.tp + self.fn)
 
     @property
-    def specificity(self) -> float:
+    def specificity(self) -> Any:
         return divide(self.tn, self.tn + self.fp)
 
     @property
-    def ppv(self) -> float:
+    def ppv(self) -> Any:
         return divide(self.tp, self.tp + self.fp)
 
     @property
-    def npv(self) -> float:
+    def npv(self) -> Any:
         return divide(self.tn, self.tn + self.fn)
 
     @property
-    def accuracy(self) -> float:
+    def accuracy(self) -> Any:
         return divide(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn)
 
     @property
-    def positive_likelihood_ratio(self) -> float:
+    def positive_likelihood_ratio(self) -> Any:
         return divide(self.sensitivity, 1 - self.specificity)
 
     @property
-    def negative_likelihood_ratio(self) -> float:
+    def negative_likelihood_ratio(self) -> Any:
         return divide(1 - self.sensitivity, self.specificity)
 
     @property
-    def diagnostic_odds_ratio(self) -> float:
+    def diagnostic_odds_ratio(self) -> Any:
         return divide(self.tp * self.tn, self.fp * self.fn)
 
     @property
-    def number_needed_to_evaluate(self) -> float:
+    def number_needed_to_evaluate(self) -> Any:
         return divide(self.tp + self.fp, self.tp)
 
     @property
-    def f2(self) -> float:
+    def f2(self) -> Any:
         return divide(5 * self.tp, 5 * self.tp + 4 * self.fn + self.fp)
 
 
-def divide(above: float, below: float) -> float:
-    return above / below if below else math.nan
+def divide(above: Any, below: Any) -> Any:
+    rate = share(above, below)
+    return rate if rate.ndim else float(rate)
 
 
 def confusion(alarm: Flags, label: Flags) -> Confusion:

@@ -5,12 +5,11 @@ from pydantic import BaseModel
 
 from tocsin.alerting import Repeats
 from tocsin.cohort.outcomes import IS_COUNTED
-from tocsin.evaluation.baselines import baseline_scores, scored_by
 from tocsin.evaluation.before_action import NO_ACTIONS, BeforeAction, before_action
-from tocsin.evaluation.burden import Walk, alertable, burden_curve, walk_to_onset
 from tocsin.evaluation.calibration import NOT_A_PROBABILITY, Calibration, calibration, is_probability
 from tocsin.evaluation.examples import Example, examples
-from tocsin.evaluation.operating_point import IS_HIGH
+from tocsin.evaluation.figures import Score
+from tocsin.evaluation.operating_point import status_cut
 from tocsin.evaluation.resampling import Row
 from tocsin.evaluation.subgroups import subgroups
 from tocsin.evaluation.workload import workload
@@ -36,29 +35,28 @@ class Details(BaseModel, frozen=True):
 
 
 def details(
-    hours: pl.DataFrame,
+    own: Score,
     stays: pl.DataFrame,
-    burden: tuple[Walk, pl.DataFrame] | None,
-    others: dict[str, pl.DataFrame],
+    other_curves: dict[str, pl.DataFrame],
     threshold: float | None,
     repeats: Repeats,
     seed: int,
     show_ids: bool,
 ) -> Details:
-    """`hours` has `status` and `alert`, unless no operating point could be found."""
-    patients, has_alerts = hours["patient"].n_unique(), "alert" in hours
-    if threshold is None and "status" in hours:
-        threshold = _implied_threshold(hours)
-    rivals = others | {name: scored_by(hours, score) for name, score in baseline_scores(hours, seed).items()}
+    """The hours have `status` and `alert`, unless no operating point could be found."""
+    hours, patients, burden = own.hours, own.patients, own.curves.get("burden")
+    has_alerts = "alert" in hours
+    if threshold is None and (cut := status_cut(hours)):
+        threshold = cut[1]
     shares = hours.select(
         positive=pl.col("abstain").filter("label").mean(), negative=pl.col("abstain").filter(~pl.col("label")).mean()
     )
     parts = {
-        "workload": workload(hours, *burden, threshold, repeats, seed) if burden and burden[1].height else [],
-        "calibration": calibration(hours, patients, seed) if is_probability(hours.filter(IS_COUNTED)) else None,
-        "before_action": before_action(hours, patients, seed) if has_alerts else None,
-        "subgroups": subgroups(hours, stays, seed) if has_alerts else [],
-        "examples": examples(hours, seed, show_ids) if has_alerts else [],
+        "workload": workload(*burden, threshold, repeats, patients, seed) if burden and burden[1].height else [],
+        "calibration": calibration(hours, patients, seed) if is_probability(hours, IS_COUNTED) else None,
+        "before_action": before_action(hours, stays, patients, seed) if has_alerts else None,
+        "subgroups": subgroups(hours, stays, patients, seed) if has_alerts else [],
+        "examples": examples(hours, stays["stay_id"] if show_ids else None, seed) if has_alerts else [],
     }
     no_alerts = None if has_alerts else "there is no threshold to raise alerts by"
     why = {
@@ -71,22 +69,12 @@ def details(
     return Details(
         threshold=threshold,
         repeats=repeats,
-        other_curves={name: _curve(rows) for name, rows in rivals.items()} if burden else {},
+        other_curves={name: _thinned(curve) for name, curve in other_curves.items()} if burden else {},
         indeterminate=shares.row(0, named=True),
         not_estimable={name: reason for name, reason in why.items() if not parts[name]},
         **parts,  # type: ignore[arg-type]
     )
 
 
-def _implied_threshold(hours: pl.DataFrame) -> float | None:
-    risk = pl.col("risk")
-    lowest, highest = hours.select(low=risk.filter(IS_HIGH).min(), high=risk.filter(status="low").max()).row(0)
-    return lowest if lowest is not None and (highest is None or highest < lowest) else None
-
-
-def _curve(hours: pl.DataFrame) -> list[Row]:
-    walk = walk_to_onset(hours)
-    if not walk.septic.any():
-        return []
-    curve = burden_curve(walk, alertable(walk))
+def _thinned(curve: pl.DataFrame) -> list[Row]:
     return curve.gather_every(curve.height // _CURVE_POINTS + 1).to_dicts()

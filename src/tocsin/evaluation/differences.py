@@ -1,15 +1,12 @@
 """Two scores' headline figures on the same hours, and their differences on the same resamples of patients."""
 
-import polars as pl
-
-from tocsin.evaluation.figures import headline_figures
+from tocsin.evaluation.figures import Score
 from tocsin.evaluation.resampling import Row, difference, estimates, point
 
 
-def differences(first: pl.DataFrame, second: pl.DataFrame, seed: int) -> dict[str, Row]:
+def differences(first: Score, second: Score, seed: int) -> dict[str, Row]:
     """For each figure that both have: `first`, `second`, and `difference` with its interval."""
-    patients = first["patient"].n_unique()
-    ours, theirs = headline_figures(first, patients), headline_figures(second, patients)
+    patients, ours, theirs = first.patients, first.headline, second.headline
     shared = [name for name in ("early_burden", "early_auroc", "burden", "auroc") if name in ours and name in theirs]
     found = estimates({name: difference(ours[name], theirs[name]) for name in shared}, patients, seed)
     return {

@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 from pydantic import BaseModel
 
-from tocsin.evaluation.burden import IS_IN_TIME, walk_to_onset
+from tocsin.evaluation.figures import alert_counts
 
 _OF_EACH_KIND = 2
 _MIN_HOURS = 12  # Where there is a choice. A shorter stay shows little.
@@ -21,16 +21,18 @@ class Example(BaseModel, frozen=True):
     indeterminate: list[bool]
 
 
-def examples(hours: pl.DataFrame, seed: int, show_ids: bool) -> list[Example]:
-    alert, is_septic = pl.col("alert").fill_null(False), pl.col("onset_hour").is_not_null().any()
-    kind = pl.when((alert & IS_IN_TIME).any()).then(pl.lit("caught")).when(is_septic).then(pl.lit("missed"))
-    kind = kind.when(alert.any()).then(pl.lit("false"))
-    stays = walk_to_onset(hours).rows.group_by("stay").agg(kind=kind, is_short=pl.len() < _MIN_HOURS).drop_nulls()
+def examples(hours: pl.DataFrame, ids: pl.Series | None, seed: int) -> list[Example]:
+    """`ids` has each stay's, if they are to be shown."""
+    kind = pl.when("caught").then(pl.lit("caught")).when("septic").then(pl.lit("missed"))
+    kind = kind.when(pl.col("false_alerts") > 0).then(pl.lit("false"))
+    stays = alert_counts(hours).select("stay", kind=kind, is_short=pl.col("walked") < _MIN_HOURS).drop_nulls()
     stays = stays.sort("stay").with_columns(order=pl.int_range(pl.len()).shuffle(seed)).sort("is_short", "order")
     found = []
     for name, stay in stays.group_by("kind", maintain_order=True).head(_OF_EACH_KIND).select("kind", "stay").rows():
         rows = hours.filter(stay=stay)
-        series = rows.select("hour", "risk", alert, indeterminate="abstain").to_dict(as_series=False)
-        stay_id = rows["stay_id"][0] if show_ids else None
+        series = rows.select("hour", "risk", pl.col("alert").fill_null(False), indeterminate="abstain").to_dict(
+            as_series=False
+        )
+        stay_id = None if ids is None else ids[stay]
         found.append(Example(kind=name, stay_id=stay_id, onset_hour=rows["onset_hour"][0], **series))
     return sorted(found, key=lambda example: ["caught", "missed", "false"].index(example.kind))

@@ -4,6 +4,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from tocsin.clinical.other_conditions import CONDITIONS, Conditions
+from tocsin.evaluation.batches import batches
 from tocsin.evaluation.operating_point import at_threshold
 from tocsin.evaluation.snoozed import judge_snoozed
 
@@ -30,27 +31,20 @@ class FalseAlarms(BaseModel, frozen=True):
 
 
 def false_alarms(
-    hours: pl.DataFrame, conditions: Conditions | None = None, threshold: float | None = None
+    hours: pl.DataFrame, stays: pl.DataFrame, conditions: Conditions | None = None, threshold: float | None = None
 ) -> FalseAlarms:
     """Under the snoozed protocol, at this threshold or else by `status`. `conditions` is from `find_conditions`."""
-    judged = judge_snoozed(at_threshold(hours, threshold))
-    rows = judged.filter(~pl.col("in_time"), pl.col("alarm") | pl.col("quiet"))
-    later_sepsis = (pl.col("onset_hour") - _HOUR).is_between(0, FOLLOW_UP_HOURS, closed="right").fill_null(False)
-    flags = rows.select(later_sepsis=later_sepsis)
     why, unmatched = dict.fromkeys(CONDITIONS, "it needs the data that was scored (--cohort)"), None
     if conditions is not None:
-        stays = hours.select("stay", "stay_id").unique("stay")
-        unmatched = stays.join(conditions.can_show, on="stay_id", how="anti").height
-        flags = flags.with_columns(_followed(rows, stays, conditions, name) for name in CONDITIONS)
+        spans, can_show = (each.join(stays["stay", "stay_id"], on="stay_id").sort("stay") for each in conditions)
+        conditions, unmatched = Conditions(spans, can_show), stays.height - can_show.height
         why = {name: f"the data has no {condition.needs} in these stays" for name, condition in CONDITIONS.items()}
-    is_lower_bound = conditions is None or any(column.has_nulls() for column in flags)
-    flags = flags.with_columns(any=pl.any_horizontal(pl.all().fill_null(False)))
+    tally = pl.concat(_tally(part, conditions) for part in batches(at_threshold(hours, threshold)))
+    is_lower_bound = conditions is None or any(column.has_nulls() for column in tally)
+    tally = tally.with_columns(any=pl.any_horizontal(pl.exclude("alarm", "len").fill_null(False)))
 
-    count = int(rows["alarm"].sum())
-    found = {
-        name: _shares(flags[name], rows["alarm"]) if name in flags else None
-        for name in (*CONDITIONS, "later_sepsis", "any")
-    }
+    count = int(tally.filter("alarm")["len"].sum())
+    found = {name: _shares(tally, name) if name in tally else None for name in (*CONDITIONS, "later_sepsis", "any")}
     return FalseAlarms(
         count=count,
         followed_by=found,
@@ -60,11 +54,22 @@ def false_alarms(
     )
 
 
-def _followed(rows: pl.DataFrame, stays: pl.DataFrame, conditions: Conditions, name: str) -> pl.Series:
+def _tally(hours: pl.DataFrame, conditions: Conditions | None) -> pl.DataFrame:
+    """How many false alarms and quiet hours had each set of things follow them."""
+    rows = judge_snoozed(hours).filter(~pl.col("in_time"), pl.col("alarm") | pl.col("quiet"))
+    later_sepsis = (pl.col("onset_hour") - _HOUR).is_between(0, FOLLOW_UP_HOURS, closed="right").fill_null(False)
+    flags = rows.select("alarm", later_sepsis=later_sepsis)
+    if conditions is not None:
+        is_here = pl.col("stay").is_between(hours["stay"].min(), hours["stay"].max())
+        here = Conditions(*(each.filter(is_here) for each in conditions))
+        flags = flags.with_columns(_followed(rows, here, name) for name in CONDITIONS)
+    return flags.group_by(flags.columns).len()
+
+
+def _followed(rows: pl.DataFrame, conditions: Conditions, name: str) -> pl.Series:
     """Whether the condition holds at any time in the 72 hours after each row. Null where that cannot be seen."""
-    seen = stays.join(conditions.can_show.filter(name), on="stay_id")["stay"]
-    spans = conditions.spans.filter(condition=name).join(stays, on="stay_id")
-    is_followed = _before_or_during(rows, spans)
+    seen = conditions.can_show.filter(name)["stay"]
+    is_followed = _before_or_during(rows, conditions.spans.filter(condition=name))
     return rows.select(pl.when(pl.col("stay").is_in(seen.implode())).then(is_followed).alias(name)).to_series()
 
 
@@ -76,13 +81,17 @@ def _before_or_during(rows: pl.DataFrame, spans: pl.DataFrame) -> pl.Series:
     return joined.select((pl.col("last_hour") > _HOUR).fill_null(False)).to_series()
 
 
-def _shares(is_followed: pl.Series, alarm: pl.Series) -> Followed | None:
-    alarms, quiet = is_followed.filter(alarm), is_followed.filter(~alarm)
-    if not alarms.count():
+def _shares(tally: pl.DataFrame, name: str) -> Followed | None:
+    def count(is_alarm: bool) -> tuple[int, int]:
+        seen = tally.filter(pl.col(name).is_not_null(), alarm=is_alarm)
+        return int(seen.filter(name)["len"].sum()), int(seen["len"].sum())
+
+    (after_alarms, alarms), (after_quiet, quiet) = count(True), count(False)
+    if not alarms:
         return None
     return Followed(
-        after_false_alarms=int(alarms.sum()) / alarms.count(),
-        after_quiet_hours=int(quiet.sum()) / quiet.count() if quiet.count() else None,
-        false_alarms=alarms.count(),
-        quiet_hours=quiet.count(),
+        after_false_alarms=after_alarms / alarms,
+        after_quiet_hours=after_quiet / quiet if quiet else None,
+        false_alarms=alarms,
+        quiet_hours=quiet,
     )

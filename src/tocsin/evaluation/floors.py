@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from tocsin.arrays import Integers
-from tocsin.evaluation.counts import counts_by_patient, judge_by_hour
+from tocsin.evaluation.counts import CELLS, counts_by_patient, judge_by_hour
 from tocsin.evaluation.operating_point import at_threshold
 from tocsin.evaluation.snoozed import judge_snoozed
 
@@ -41,7 +41,7 @@ def floor_tests(
 ) -> dict[str, FloorTest | None]:
     """For "ppv" and "npv", at this threshold or else by `status`. The paper's floors are for the snoozed protocol."""
     judge = judge_snoozed if snoozed else judge_by_hour
-    tp, fp, fn, tn = counts_by_patient(judge(at_threshold(hours, threshold)))["tp", "fp", "fn", "tn"].to_numpy().T
+    tp, fp, fn, tn = counts_by_patient(at_threshold(hours, threshold), judge)[CELLS].to_numpy().T
     return {"ppv": floor_test(tp, fp, floors.ppv), "npv": floor_test(tn, fn, floors.npv)}
 
 

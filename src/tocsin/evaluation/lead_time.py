@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from tocsin.evaluation.batches import selected
 from tocsin.evaluation.operating_point import IS_HIGH, at_threshold
 
 WINDOW_HOURS = 12
@@ -34,9 +35,12 @@ class LeadTimes(BaseModel, frozen=True):
     not_estimable: dict[str, str]
 
 
-def lead_times(hours: pl.DataFrame, threshold: float | None = None) -> LeadTimes:
+def lead_times(hours: pl.DataFrame, stays: pl.DataFrame, threshold: float | None = None) -> LeadTimes:
     """In septic stays with a known onset, at this threshold or else by `status`."""
-    septic = at_threshold(hours.filter(pl.col("onset_hour").is_not_null(), "onset_known"), threshold)
+    is_septic = pl.col("onset_hour").is_not_null() & pl.col("onset_known")
+    alarms = pl.concat(selected(at_threshold(hours, threshold), is_septic & IS_HIGH, "stay", "hour"))
+    events = [column for event in EVENTS if (column := f"{event}_hour") in stays]
+    septic = stays.filter(is_septic).select("stay", *events).join(alarms, on="stay", how="left")
     found = {event: _lead_time(septic, event, anchor) for event, anchor in _ANCHORS.items()}
     return LeadTimes(
         to={event: None if isinstance(lead, str) else lead for event, lead in found.items()},
@@ -45,7 +49,7 @@ def lead_times(hours: pl.DataFrame, threshold: float | None = None) -> LeadTimes
 
 
 def _lead_time(septic: pl.DataFrame, event: str, anchor: str) -> LeadTime | str:
-    """The lead time, or why there is none."""
+    """The lead time, or why there is none. `septic` has a row for each high hour, or one for a stay with none."""
     for column in (f"{anchor}_hour", f"{event}_hour"):
         if column not in septic:
             return f"there is no {column} column"
@@ -54,7 +58,7 @@ def _lead_time(septic: pl.DataFrame, event: str, anchor: str) -> LeadTime | str:
     def is_near(hour: pl.Expr) -> pl.Expr:
         return (hour - centre).abs() <= WINDOW_HOURS
 
-    first_alarm = pl.col("hour").filter(IS_HIGH & is_near(pl.col("hour"))).min()
+    first_alarm = pl.col("hour").filter(is_near(pl.col("hour"))).min()
     has_event = is_near(happened) if event == "lactate" else (happened - centre).is_not_null()
     leads = septic.group_by("stay").agg(lead=happened - first_alarm, eligible=has_event).filter("eligible")["lead"]
     if leads.is_empty():

@@ -5,9 +5,10 @@ import polars as pl
 from pydantic import BaseModel
 
 from tocsin.cohort.outcomes import IS_COUNTED
-from tocsin.evaluation.burden import TARGET_CAUGHT, alertable, burden_curve, cheapest_point, walk_to_onset
+from tocsin.evaluation.batches import EVERY_HOUR, holds_throughout, selected
+from tocsin.evaluation.burden import TARGET_CAUGHT, burden_curve, cheapest_point, walk_to_onset
 from tocsin.evaluation.confusion import FIXED_RATE, threshold_at_sensitivity
-from tocsin.evaluation.score_table import STATUS
+from tocsin.evaluation.reading.cells import STATUS
 
 IS_HIGH = pl.col("status") == "high"
 IS_INDETERMINATE = pl.col("status") == "indeterminate"
@@ -19,8 +20,18 @@ class OperatingPoint(BaseModel, frozen=True):
     is_fitted: bool = False  # Chosen on the very hours that it is judged by.
 
 
-def is_flag(hours: pl.DataFrame) -> bool:
-    return bool(hours["risk"].is_in([0.0, 1.0]).all())
+def is_flag(hours: pl.DataFrame, where: pl.Expr = EVERY_HOUR) -> bool:
+    return holds_throughout(hours, where, pl.col("risk").is_in([0.0, 1.0]))
+
+
+def status_cut(hours: pl.DataFrame, where: pl.Expr = EVERY_HOUR) -> tuple[float | None, float] | None:
+    """The highest risk that is low, if there is one, and the lowest that is high, if a threshold parts them."""
+    if "status" not in hours:
+        return None
+    risk = pl.col("risk")
+    ends = pl.concat(selected(hours, where, low=risk.filter(status="low").max(), high=risk.filter(IS_HIGH).min()))
+    low, high = ends.select(pl.max("low"), pl.min("high")).row(0)
+    return (low, high) if high is not None and (low is None or low < high) else None
 
 
 def at_threshold(hours: pl.DataFrame, threshold: float | None) -> pl.DataFrame:
@@ -44,10 +55,10 @@ def operating_point(hours: pl.DataFrame, threshold: float | None = None) -> Oper
     if is_flag(hours):
         return OperatingPoint(threshold=1, rule="the score is a flag")
     walk = walk_to_onset(hours)
-    if walk.septic.any() and (best := cheapest_point(burden_curve(walk, alertable(walk)))):
+    if walk.septic.any() and (best := cheapest_point(burden_curve(walk))):
         rule = f"the one that catches {TARGET_CAUGHT:.0%} of septic stays with the fewest false alerts"
         return OperatingPoint(threshold=best["threshold"], rule=rule, is_fitted=True)
-    positives = hours.filter(IS_COUNTED, "label")
+    positives = pl.concat(selected(hours, IS_COUNTED & pl.col("label"), "risk", "abstain", "label"))
     reachable = positives.filter(~pl.col("abstain"))["risk"].to_numpy()
     if not len(reachable):
         return None

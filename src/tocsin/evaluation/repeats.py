@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tocsin.alerting import ONCE_A_SHIFT, PLAIN_SNOOZE, Repeats, alerts_among
+from tocsin.evaluation.batches import EVERY_HOUR, batches, selected
 from tocsin.evaluation.operating_point import IS_HIGH
 
 
@@ -14,7 +15,8 @@ def repeats_of(hours: pl.DataFrame) -> Repeats:
     """
     if not {"status", "alert"} <= set(hours.columns):
         return PLAIN_SNOOZE
-    alerts = hours.select("stay", "hour", "risk", "alert", was_high=IS_HIGH.shift()).filter("alert")
+    parts = selected(hours, EVERY_HOUR, "stay", "hour", "risk", "alert", was_high=IS_HIGH.shift())
+    alerts = pl.concat(part.filter("alert") for part in parts)
     has_risen = pl.col("risk") >= ONCE_A_SHIFT.rise * pl.col("risk").shift()
     repeated = alerts.with_columns(gap=pl.col("hour").diff(), has_risen=has_risen).filter(pl.col("stay").diff() == 0)
     waited = repeated.filter("was_high", gap=ONCE_A_SHIFT.quiet_hours + 1)
@@ -24,11 +26,15 @@ def repeats_of(hours: pl.DataFrame) -> Repeats:
 
 def with_alerts(hours: pl.DataFrame, repeats: Repeats) -> pl.DataFrame:
     """The hours with the `alert` that their `status` gives."""
+    return hours.with_columns(pl.concat(_alerts(part, repeats) for part in batches(hours)))
+
+
+def _alerts(hours: pl.DataFrame, repeats: Repeats) -> pl.Series:
     high = np.flatnonzero(hours.select(IS_HIGH).to_series().to_numpy())
     stays, times = (hours[column].to_numpy()[high].astype(np.int64) for column in ("stay", "hour"))
     alert = np.zeros(hours.height, np.bool_)
     alert[high] = alerts_among(stays, times, hours["risk"].to_numpy()[high].astype(np.float64), repeats)
-    return hours.with_columns(alert=alert)
+    return pl.Series("alert", alert)
 
 
 def describe_repeats(repeats: Repeats) -> str:

@@ -1,46 +1,84 @@
-"""Intervals from resampling patients. Hours of one patient are not independent, so hours are never resampled."""
+"""Intervals from resampling patients. Hours of one patient are not independent, so hours are never resampled.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+Every figure is a function of sums, which are kept for each block of patients. A block is one patient until there are
+more than BLOCKS. Then they are dealt into that many at random, so a resample costs the same however long the table is.
+Blocks are as independent as patients, and the width of an interval errs by about 1 / sqrt(2 * BLOCKS).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from tocsin.arrays import Floats, Integers, compiled
+from tocsin.arrays import Flags, Floats, Integers
 
-# A figure for each column of `weights`, which says how many times each patient was drawn. NaN where there is none.
-Statistic = Callable[[Integers], Floats]
+# A figure for each column of `weights`, which says how many times each block was drawn. NaN where there is none.
+Statistic = Callable[[Floats], Floats]
 
 Row = dict[str, Any]  # A figure `x` with an interval has `x_low` and `x_high` beside it.
 
 RESAMPLES = 1000
-_AT_ONCE = 250
+BLOCKS = 2048
+
+
+def count_blocks(patients: int) -> int:
+    return min(patients, BLOCKS)
+
+
+@lru_cache(maxsize=4)
+def blocks_of(patients: int) -> Integers:
+    """Each patient's block. Ids may follow site or outcome, so dealing them in turn would make the blocks too alike."""
+    return (
+        np.arange(patients) if patients <= BLOCKS else np.random.default_rng(patients).integers(BLOCKS, size=patients)
+    )
+
+
+def block_sums(
+    owners: Integers, patients: int, amounts: Floats | Integers | Flags | None, cell: Integers | int = 0, cells: int = 1
+) -> Floats:
+    """A row for each cell and a column for each block. Each amount, or else 1, belongs to a patient and a cell."""
+    blocks = count_blocks(patients)
+    sums = np.bincount(blocks_of(patients)[owners] + cell * blocks, amounts, cells * blocks)
+    return sums.reshape(cells, blocks).astype(np.float64, copy=False)
+
+
+@lru_cache(maxsize=1)
+def resamples(patients: int, seed: int, count: int = RESAMPLES) -> Floats:
+    """Weights, with a row for each block. Column 0 is the data as it is, and the others are the resamples."""
+    random, blocks = np.random.default_rng(seed), count_blocks(patients)
+    drawn = [np.bincount(picks, minlength=blocks) for picks in random.integers(blocks, size=(count, blocks))]
+    weights = np.ascontiguousarray(np.array([np.ones(blocks), *drawn]).T)
+    weights.flags.writeable = False
+    return weights
 
 
 def point(statistic: Statistic, patients: int) -> float | None:
     """The figure with every patient counted once."""
-    value = float(statistic(np.ones((patients, 1), np.uint8))[0])
+    value = float(statistic(np.ones((count_blocks(patients), 1)))[0])
     return None if np.isnan(value) else value
 
 
-def intervals(statistics: dict[str, Statistic], patients: int, seed: int) -> dict[str, tuple[float, float]]:
-    """95% percentile intervals. Resamples in which a figure does not exist are left out of it."""
-    batches = [{name: of(weights) for name, of in statistics.items()} for weights in _resamples(patients, seed)]
-    found = {}
-    for name in statistics:
-        values = np.concatenate([batch[name] for batch in batches])
-        if not np.isnan(values).all():
-            low, high = np.nanpercentile(values, [2.5, 97.5])
-            found[name] = (float(low), float(high))
-    return found
+def interval(figures: Floats) -> tuple[float, float] | None:
+    """The 95% percentile interval of a figure in `resamples`. Those in which it does not exist are left out."""
+    drawn = figures[1:][~np.isnan(figures[1:])]
+    if np.isnan(figures[0]) or not len(drawn):
+        return None
+    low, high = np.percentile(drawn, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def intervals(statistics: Mapping[str, Statistic], patients: int, seed: int) -> dict[str, tuple[float, float]]:
+    weights = resamples(patients, seed)
+    return {name: found for name, of in statistics.items() if (found := interval(of(weights)))}
 
 
 def estimates(statistics: Mapping[str, Statistic], patients: int, seed: int) -> Row:
-    """Each figure with its interval from resampling patients."""
-    found = intervals(dict(statistics), patients, seed)
+    """Each figure with its interval."""
     row: Row = {}
     for name, statistic in statistics.items():
-        row |= with_interval(name, point(statistic, patients), found.get(name))
+        figures = statistic(resamples(patients, seed))
+        row |= with_interval(name, None if np.isnan(figures[0]) else float(figures[0]), interval(figures))
     return row
 
 
@@ -54,54 +92,24 @@ def difference(first: Statistic, second: Statistic) -> Statistic:
     return lambda weights: first(weights) - second(weights)
 
 
+def share(part: Floats | Integers | float, whole: Floats | Integers | float) -> Floats:
+    """NaN where the whole is 0."""
+    return np.asarray(part / np.where(whole > 0, whole, np.nan))
+
+
 def ratio(numerators: Floats, denominators: Floats, owners: Integers, patients: int) -> Statistic:
     """One sum over another, from rows that each belong to the patient in `owners`."""
-    sums = np.stack([np.bincount(owners, amounts, patients) for amounts in (numerators, denominators)])
-
-    def statistic(weights: Integers) -> Floats:
-        above, below = drawn_totals(sums, weights)
-        return np.asarray(above / np.where(below > 0, below, np.nan))
-
-    return statistic
+    sums = np.concatenate([block_sums(owners, patients, amounts) for amounts in (numerators, denominators)])
+    return lambda weights: share(*(sums @ weights))
 
 
-def drawn_totals(sums: Floats | Integers, weights: Integers) -> Floats:
-    """Each row of `sums`, which has a column for each of the first patients, totalled in each resample."""
-    if sums.shape[1] > len(weights):
-        raise ValueError("Patients must be numbered from 0 without gaps. score_table.renumbered() does that.")
-    return _product(np.ascontiguousarray(sums, np.float64), weights)
-
-
-@compiled
-def _product(sums: Floats, weights: Integers) -> Floats:
-    # For so few rows, NumPy's product spends longer turning the weights into floats and waking its threads.
-    totals = np.zeros((len(sums), weights.shape[1]))
-    for patient in range(sums.shape[1]):
-        times_drawn = weights[patient]
-        for row in range(len(sums)):
-            amount, total = sums[row, patient], totals[row]
-            if amount != 0:
-                for draw in range(len(total)):
-                    total[draw] += amount * times_drawn[draw]
-    return totals
-
-
-def several(names: Sequence[str], compute: Callable[[Integers], Floats]) -> dict[str, Statistic]:
+def several(names: Sequence[str], compute: Callable[[Floats], Floats]) -> dict[str, Statistic]:
     """Statistics that come from one computation, with a row for each name. It runs once for the same weights."""
-    last: list[tuple[Integers, Floats]] = []
+    last: list[tuple[Floats, Floats]] = []
 
-    def figure(row: int, weights: Integers) -> Floats:
+    def figure(row: int, weights: Floats) -> Floats:
         if not (last and (last[0][0] is weights or np.array_equal(last[0][0], weights))):
             last[:] = [(weights, compute(weights))]
         return np.asarray(last[0][1][row])
 
     return {name: partial(figure, row) for row, name in enumerate(names)}
-
-
-def _resamples(patients: int, seed: int) -> Iterator[Integers]:
-    random = np.random.default_rng(seed)
-    for _ in range(RESAMPLES // _AT_ONCE):
-        weights = np.empty((_AT_ONCE, patients), np.uint8)
-        for counts in weights:
-            counts[:] = np.bincount(random.integers(patients, size=patients), minlength=patients)
-        yield np.ascontiguousarray(weights.T)

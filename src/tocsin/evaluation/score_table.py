@@ -5,21 +5,21 @@ from typing import Any
 
 import polars as pl
 
-from tocsin.arrays import Integers, offsets
 from tocsin.cohort.outcomes import EPISODE, HORIZON_HOURS
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
+from tocsin.evaluation.batches import batches, by_stay, with_columns
 from tocsin.evaluation.reading.cells import STATUS
 from tocsin.evaluation.reading.notes import Caution
 from tocsin.evaluation.reading.options import ScoreOptions
 from tocsin.evaluation.reading.outcomes import check_label_is_early, from_reference, with_known_outcome, with_labels
 from tocsin.evaluation.reading.reference import Reference
 from tocsin.evaluation.reading.rows import read_rows
-from tocsin.evaluation.reading.stays import OF_A_STAY, describe_stays
+from tocsin.evaluation.reading.stays import describe_stays
 from tocsin.evaluation.reading.timeline import CARRIED_HOURS
 from tocsin.evaluation.reading.unscored import count_unscored
 
-__all__ = ["STATUS", "ScoreOptions", "ScoreTable", "read_scores", "read_together", "renumbered", "stay_starts"]
+__all__ = ["ScoreOptions", "ScoreTable", "read_scores", "read_together", "renumbered"]
 
 _NO_OPTIONS = ScoreOptions()
 
@@ -29,6 +29,7 @@ class ScoreTable:
     """`hours` is in order of `stay` and `hour`. `stay` numbers the stays, and `patient` the patients, from 0.
 
     `label` follows from `onset_hour`. `own_label` is the table's, in the stays for which it gave nothing else.
+    What else holds for a whole stay is in `stays` alone, which keeps an hour to some 35 bytes.
     """
 
     hours: pl.DataFrame
@@ -40,6 +41,12 @@ class ScoreTable:
     columns: list[str]  # As the table has them.
     is_timed: bool  # Its hours were worked out from times.
     reference: Reference | None
+
+    def hours_with(self, *facts: str) -> pl.DataFrame:
+        """With those of these columns of `stays` that there are."""
+        return self.hours.with_columns(
+            self.stays[fact].gather(self.hours["stay"]) for fact in facts if fact in self.stays
+        )
 
 
 def read_scores(
@@ -79,47 +86,38 @@ def renumbered(hours: pl.DataFrame) -> pl.DataFrame:
     return hours.with_columns(pl.col("patient").rank("dense") - 1)
 
 
-def stay_starts(hours: pl.DataFrame) -> Integers:
-    """The row at which each stay starts, followed by the number of rows."""
-    return offsets(hours["stay"].rle().struct.field("len").to_numpy())
-
-
 def _read(
     source: Any, label_lead: float | None, needs_outcome: bool, options: ScoreOptions, given: Reference | None
 ) -> ScoreTable:
     if label_lead is not None and not 0 <= label_lead <= 1000:
         raise InputError(f"--label-lead must be 0 to 1,000 hours, not {label_lead:g}.")
     notes: list[str] = []
-    rows = read_rows(source, options, needs_outcome, given, notes)
-    hours, reference = rows.hours.with_columns(stay=pl.col("stay_id").rle_id()), rows.reference
-    flow, hides_sepsis = [("with a score", _count(hours))], False
-    if reference and given is None and (unscored := count_unscored(reference, hours["stay_id"])).stays:
+    hours, stays, origin = read_rows(source, options, needs_outcome, given, notes)
+    hours, stays = _only(hours, stays.join(by_stay(hours, rows=pl.len()), on="stay", how="semi", maintain_order="left"))
+    reference, flow, hides_sepsis = origin.reference, [("with a score", stays.height)], False
+    if reference and given is None and (unscored := count_unscored(reference, stays["stay_id"])).stays:
         flow.insert(0, ("in --cohort or --labels", flow[0][1] + unscored.stays))
         notes.append(unscored.caution)
         hides_sepsis = unscored.hides_sepsis
     if reference:
-        hours = _with_reference(hours, reference, notes)
+        hours, stays = _with_reference(hours, stays, reference, notes)
     if "news2" in hours and hours["news2"].has_nulls():
-        hours = hours.with_columns(pl.col("news2").forward_fill(CARRIED_HOURS).over("stay"))
+        hours = with_columns(hours, news2=pl.col("news2").forward_fill(CARRIED_HOURS).over("stay"))
 
     lead: float = HORIZON_HOURS
-    if "label" in hours or "onset_hour" in hours:
-        if "present_on_admission" in hours:
-            hours = hours.filter(~pl.col("present_on_admission").any().over("stay"))
-            _step(flow, "without sepsis on admission", hours, notes, "had, or may have had, sepsis on admission")
-        hours = with_known_outcome(hours, rows.name)
-        _step(flow, "with a known outcome", hours, notes, "have no known outcome")
-        if reference and reference.outcomes:
-            hours = hours.drop("label")
-        elif label_lead is None and "label" in hours:
-            check_label_is_early(hours, rows.roles["label"], rows.name)
-        hours, lead = with_labels(hours, label_lead, notes)
-    hours = _unseen(hours, flow, notes)
+    if "label" in hours or "onset_hour" in stays:
+        if "present_on_admission" in stays:
+            stays = stays.filter(~pl.col("present_on_admission").fill_null(False))
+            _step(flow, "without sepsis on admission", stays, notes, "had, or may have had, sepsis on admission")
+        hours, stays = _only(hours, with_known_outcome(hours, stays, origin.name))
+        _step(flow, "with a known outcome", stays, notes, "have no known outcome")
+        if label_lead is None and "onset_hour" not in stays:
+            check_label_is_early(hours, origin.roles["label"], origin.name)
+        hours, stays, lead = with_labels(hours, stays, label_lead, notes)
+    hours, stays = _only(hours, _unseen(stays, flow, notes))
 
-    hours = _with_abstention(hours, notes).with_columns(pl.col("stay").rle_id())
-    stays = describe_stays(hours, reference, options.groups)
-    of_stays = [column for column in ("patient", "setting") if column in stays]
-    hours = hours.drop(OF_A_STAY, strict=False).with_columns(stays[of_stays][hours["stay"]])
+    stays = describe_stays(stays, reference, options.groups)
+    hours = _with_abstention(hours, notes).with_columns(stays["patient"].gather(hours["stay"]))
     if (
         "septic" in stays
         and hours.height > stays.height
@@ -131,27 +129,42 @@ def _read(
                 "Alerts are not judged in them, so if the score merely started late there, its misses are hidden."
             )
         )
-    return ScoreTable(hours, stays, notes, flow, lead, hides_sepsis, rows.columns, rows.is_timed, reference)
+    return ScoreTable(hours, stays, notes, flow, lead, hides_sepsis, origin.columns, origin.is_timed, reference)
 
 
-def _with_reference(hours: pl.DataFrame, reference: Reference, notes: list[str]) -> pl.DataFrame:
+def _only(hours: pl.DataFrame, stays: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """These stays and their hours, numbered afresh. `hours` is used up a column at a time, to hold it only once."""
+    is_kept = hours["stay"].is_in(stays["stay"].implode())
+    if is_kept.all() and stays["stay"][-1] == stays.height - 1:
+        return hours, stays
+    kept = pl.DataFrame([hours.drop_in_place(column).filter(is_kept) for column in hours.columns])
+    return kept.with_columns(pl.col("stay").rle_id()), stays.with_columns(pl.col("stay").rle_id())
+
+
+def _with_reference(
+    hours: pl.DataFrame, stays: pl.DataFrame, reference: Reference, notes: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     if reference.news2 is not None and "news2" not in hours:
-        hours = hours.join(reference.news2, on=["stay_id", "hour"], how="left", maintain_order="left")
+        known = stays["stay", "stay_id"].join(reference.news2, on="stay_id").drop("stay_id")
+        hours = hours.with_columns(pl.concat(_news2(part, known) for part in batches(hours)))
     if reference.outcomes:
         notes.append(reference.outcomes)
-        return from_reference(hours, reference)
-    lacking = [column for column in EPISODE if column not in hours and reference.stays[column].count()]
-    return hours.join(reference.stays.select("stay_id", *lacking), on="stay_id", how="left", maintain_order="left")
+        return hours.drop("label", strict=False), from_reference(stays, reference)
+    lacking = [column for column in EPISODE if column not in stays and reference.stays[column].count()]
+    episodes = reference.stays.select("stay_id", *lacking)
+    return hours, stays.join(episodes, on="stay_id", how="left", maintain_order="left")
 
 
-def _count(hours: pl.DataFrame) -> int:
-    return len(stay_starts(hours)) - 1
+def _news2(hours: pl.DataFrame, known: pl.DataFrame) -> pl.Series:
+    here = known.filter(pl.col("stay").is_between(hours["stay"][0], hours["stay"][-1])).explode("hour", "news2")
+    places = hours["stay", "hour"]
+    return places.join(here.cast(places.schema), on=places.columns, how="left", maintain_order="left")["news2"]
 
 
-def _step(flow: list[tuple[str, int]], step: str, hours: pl.DataFrame, notes: list[str], why: str) -> None:
-    if lost := flow[-1][1] - _count(hours):
+def _step(flow: list[tuple[str, int]], step: str, stays: pl.DataFrame, notes: list[str], why: str) -> None:
+    if lost := flow[-1][1] - stays.height:
         notes.append(f"{lost:,} stays {why} and are left out.")
-    flow.append((step, _count(hours)))
+    flow.append((step, stays.height))
 
 
 def _with_abstention(hours: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -169,13 +182,13 @@ def _with_abstention(hours: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     return hours.with_columns(status=status, abstain=status == "indeterminate")
 
 
-def _unseen(hours: pl.DataFrame, flow: list[tuple[str, int]], notes: list[str]) -> pl.DataFrame:
-    if "seen_in_training" not in hours or not hours["seen_in_training"].any():
-        return hours
-    others = hours.filter(~pl.col("seen_in_training").any().over("stay"))
+def _unseen(stays: pl.DataFrame, flow: list[tuple[str, int]], notes: list[str]) -> pl.DataFrame:
+    if "seen_in_training" not in stays or not stays["seen_in_training"].any():
+        return stays
+    others = stays.filter(~pl.col("seen_in_training").fill_null(False))
     if others.is_empty():
         notes.insert(0, Caution("The model was trained on every one of these stays, so these figures flatter it."))
-        return hours
-    notes.insert(0, f"{_count(hours) - _count(others):,} stays that the model was trained on are left out.")
-    flow.append(("that the model was not trained on", _count(others)))
+        return stays
+    notes.insert(0, f"{stays.height - others.height:,} stays that the model was trained on are left out.")
+    flow.append(("that the model was not trained on", others.height))
     return others

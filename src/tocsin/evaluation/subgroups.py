@@ -3,11 +3,11 @@
 import polars as pl
 
 from tocsin.cohort.outcomes import IS_COUNTED
-from tocsin.evaluation.figures import alert_figures
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.batches import by_stay, of_its_stay
+from tocsin.evaluation.figures import alert_counts, alert_statistics, stay_ratio
+from tocsin.evaluation.ranking import auroc_statistic, scored_rows
 from tocsin.evaluation.reading.stays import AGE_BANDS, GROUP_COLUMNS, NOT_RECORDED
-from tocsin.evaluation.resampling import Row, Statistic, estimates, ratio
-from tocsin.evaluation.score_table import renumbered
+from tocsin.evaluation.resampling import Row, Statistic, estimates
 
 OTHERS = "(all others)"
 MIN_STAYS = 30
@@ -17,17 +17,20 @@ _MAX_GROUPS = 12
 _MIN_NAMED = 5  # A rarer value could point to a patient.
 
 
-def subgroups(hours: pl.DataFrame, stays: pl.DataFrame, seed: int) -> list[Row]:
+def subgroups(hours: pl.DataFrame, stays: pl.DataFrame, patients: int, seed: int) -> list[Row]:
     """`hours` has `alert`. A figure that a group is too small for is left out, and `why` says so."""
     rows: list[Row] = []
+    by_stays = alert_counts(hours).with_columns(by_stay(hours, abstained=pl.col("abstain").sum())["abstained"])
     for column in GROUP_COLUMNS:
         if column in stays and stays[column].n_unique() > 1:
             groups = _grouped(stays[column])
-            parts = hours.with_columns(group=groups.gather(hours["stay"])).partition_by("group", as_dict=True)
             order = sorted(
-                parts, key=lambda key: (key[0] in (NOT_RECORDED, OTHERS), key[0] != next(iter(AGE_BANDS)), key)
+                groups.unique(), key=lambda it: (it in (NOT_RECORDED, OTHERS), it != next(iter(AGE_BANDS)), it)
             )
-            rows += [{"column": column, "group": key[0]} | _figures(renumbered(parts[key]), seed) for key in order]
+            for group in order:
+                rows.append(
+                    {"column": column, "group": group} | _figures(hours, by_stays, groups == group, patients, seed)
+                )
     return rows
 
 
@@ -43,22 +46,20 @@ def _grouped(groups: pl.Series) -> pl.Series:
     ).to_series()
 
 
-def _figures(hours: pl.DataFrame, seed: int) -> Row:
-    stays, septic = hours["stay"].n_unique(), hours.drop_nulls("onset_hour")["stay"].n_unique()
+def _figures(hours: pl.DataFrame, by_stays: pl.DataFrame, is_member: pl.Series, patients: int, seed: int) -> Row:
+    members = by_stays.filter(is_member)
+    stays, septic = members.height, members["onset_hour"].count()
     counts: Row = {"stays": stays, "septic_stays": septic}
     if stays < MIN_STAYS:
         return counts | {"why": f"under {MIN_STAYS} stays"}
-    patients, owners = hours["patient"].n_unique(), hours["patient"].to_numpy()
-    alerts = alert_figures(hours, patients)
+    alerts = alert_statistics(members, patients)
     statistics: dict[str, Statistic] = {
         "false_alerts_per_100_days": alerts["false_alerts_per_100_days"],
-        "indeterminate": ratio(
-            hours["abstain"].to_numpy(), hours["abstain"].is_not_null().to_numpy(), owners, patients
-        ),
+        "indeterminate": stay_ratio(members, pl.col("abstained"), pl.col("hours"), patients),
     }
     if min(septic, stays - septic) < MIN_OF_EACH_CLASS:
         counts["why"] = f"under {MIN_OF_EACH_CLASS} stays {'with' if septic < MIN_OF_EACH_CLASS else 'without'} sepsis"
     else:
-        counted = hours.filter(IS_COUNTED)["risk", "label", "patient"]
-        statistics |= {"auroc": ranking(*(column.to_numpy() for column in counted))[0], "caught": alerts["caught"]}
+        auroc = auroc_statistic(*scored_rows(hours, IS_COUNTED & of_its_stay(is_member)), patients)
+        statistics |= {"auroc": auroc, "caught": alerts["caught"]}
     return counts | estimates(statistics, patients, seed)

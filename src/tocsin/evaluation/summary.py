@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Literal
 
 import polars as pl
@@ -11,14 +11,16 @@ from tocsin.alerting import Repeats
 from tocsin.clinical.other_conditions import find_conditions
 from tocsin.errors import InputError
 from tocsin.evaluation import figures
-from tocsin.evaluation.baselines import NEWS2, baselines, scored_by
-from tocsin.evaluation.burden import EARLY_HOURS, TARGET_CAUGHT, Walk
+from tocsin.evaluation.alignment import align
+from tocsin.evaluation.baselines import baselines, by_news2
+from tocsin.evaluation.burden import EARLY_HOURS, TARGET_CAUGHT
 from tocsin.evaluation.calibration import NOT_A_PROBABILITY, is_probability
-from tocsin.evaluation.comparison import align, compare
+from tocsin.evaluation.comparison import compare
 from tocsin.evaluation.counts import EARLY_WARNING_HOURS, RATES, counts_by_patient, rate_statistics, total_counts
 from tocsin.evaluation.details import NO_ONSET, details
 from tocsin.evaluation.differences import differences
 from tocsin.evaluation.false_alarms import false_alarms
+from tocsin.evaluation.figures import Score
 from tocsin.evaluation.lead_time import lead_times
 from tocsin.evaluation.operating_point import OperatingPoint, at_threshold, operating_point
 from tocsin.evaluation.reading.notes import Caution
@@ -79,19 +81,22 @@ def evaluate_scores(
     chosen, repeats = operating_point(hours, threshold), repeats_of(hours)
     decided = _decided(hours, chosen, threshold, repeats, notes) if chosen else None
     hours = hours if decided is None else decided
-    pairs = _pairs(table, hours, dict(zip(against, others, strict=True)), notes)
+    own = Score(hours, patients)
+    pairs = _pairs(replace(table, hours=hours), dict(zip(against, others, strict=True)), notes)
+    other_curves = {name: second.curves for name, (_, second) in pairs.items()} if detail != "none" else {}
+    if news2 := by_news2(own):
+        pairs["news2"] = own, news2
     conditions = find_conditions(options.cohort) if options.cohort else None
-    followed = None if decided is None else false_alarms(decided, conditions)
+    followed = None if decided is None else false_alarms(decided, table.stays, conditions)
     if followed and followed.stays_not_in_cohort:
         notes.append(f"{followed.stays_not_in_cohort:,} scored stays are not in --cohort.")
 
-    curves = figures.burden_curves(hours)
     # A threshold that was chosen here on these hours is not the score's own, so it earns no utility.
     is_own = threshold is not None or "status" in table.hours
-    statistics, why = _statistics(hours if is_own else hours.drop("status", strict=False), curves, patients)
-    tallies = {} if decided is None else {name: counts_by_patient(judge(decided)) for name, judge in PROTOCOLS.items()}
+    statistics, why = _statistics(own, hours if is_own else hours.drop("status", strict=False))
+    tallies = {} if decided is None else {name: counts_by_patient(decided, judge) for name, judge in PROTOCOLS.items()}
     for protocol, by_patient in tallies.items():
-        statistics |= {f"{protocol}.{rate}": of for rate, of in rate_statistics(by_patient).items()}
+        statistics |= {f"{protocol}.{rate}": of for rate, of in rate_statistics(by_patient, patients).items()}
         why |= {f"{protocol}.{rate}": _WHY_NO_RATE.get(rate, _EMPTY_CELL) for rate in RATES}
 
     values = dict.fromkeys(_WHY_EMPTY) | {name: point(of, patients) for name, of in statistics.items()}
@@ -103,54 +108,46 @@ def evaluate_scores(
         protocol: {**total_counts(by_patient).totals(), **{rate: values[f"{protocol}.{rate}"] for rate in RATES}}
         for protocol, by_patient in tallies.items()
     }
-    septic = hours.unique("stay").filter(pl.col("onset_hour").is_not_null())
+    septic = table.stays.filter("septic")
     paired = {name: pair for name, pair in pairs.items() if name in against or detail != "none"}
-    rivals = {name: second for name, (_, second) in pairs.items() if name in against}
-    in_detail = (hours, table.stays, curves.get("burden"), rivals, chosen.threshold if chosen else None, repeats, seed)
-    with ThreadPoolExecutor(2) as pool:
-        # The slow steps, side by side. Their loops release the GIL.
-        detailed = None if detail == "none" else pool.submit(details, *in_detail, detail == "with ids")
-        resampled = pool.submit(intervals, estimable, patients, seed)
-        to_beat = pool.submit(baselines, hours, patients, seed)
-        compared = {name: pool.submit(compare, *pair, seed) for name, pair in pairs.items()}
-        differing = {name: pool.submit(differences, *pair, seed) for name, pair in paired.items()}
+    to_beat, detailed = baselines(own, news2, seed), None
+    if detail != "none":
+        curves = {name: each["burden"][1] if each else pl.DataFrame() for name, each in other_curves.items()}
+        at = chosen.threshold if chosen else None
+        detailed = details(own, table.stays, curves | to_beat.curves, at, repeats, seed, detail == "with ids")
     model_ids = table.stays.get_column("model_id", default=pl.Series([None])).unique()
     return Evaluation(
         **{name: values[name] for name in _WHY_EMPTY},
         patients=patients,
-        stays=hours["stay"].n_unique(),
+        stays=table.stays.height,
         septic_stays=septic.height,
         known_onsets=int(septic["onset_known"].sum()),
         hours=hours.height,
         operating_point=chosen,
         by_hour=at_point.get("by_hour"),
         snoozed=at_point.get("snoozed"),
-        lead_time=None if decided is None else lead_times(decided),
+        lead_time=None if decided is None else lead_times(decided, table.stays),
         false_alarms=followed,
-        comparisons={name: each.result() for name, each in compared.items()},
-        differences={name: each.result() for name, each in differing.items()},
-        intervals=resampled.result(),
+        comparisons={name: compare(*pair, seed) for name, pair in pairs.items()},
+        differences={name: differences(*pair, seed) for name, pair in paired.items()},
+        intervals=intervals(estimable, patients, seed),
         not_estimable=not_estimable,
-        baselines=to_beat.result(),
-        details=detailed.result() if detailed else None,
+        baselines=to_beat.figures,
+        details=detailed,
         flow=table.flow,
         label_lead=table.label_lead,
         model_id=model_ids[0] if len(model_ids) == 1 else None,
         notes=notes,
         cautions=[note for note in notes if isinstance(note, Caution)],
-        curves={name: curve.to_dicts() for name, (_, curve) in curves.items()},
+        curves={name: curve.to_dicts() for name, (_, curve) in own.curves.items()},
     )
 
 
-def _statistics(
-    hours: pl.DataFrame, curves: dict[str, tuple[Walk, pl.DataFrame]], patients: int
-) -> tuple[dict[str, Statistic], dict[str, str]]:
-    """The top-level figures that the table's columns allow, and why each figure may be empty."""
-    statistics, why = figures.ranking_figures(hours) | figures.status_figures(hours, patients), dict(_WHY_EMPTY)
-    for name, (walk, curve) in curves.items():
-        why[name] = f"no threshold catches {TARGET_CAUGHT:.0%} of septic stays"
-        if statistic := figures.burden_statistic(walk, curve, patients):
-            statistics[name] = statistic
+def _statistics(own: Score, hours: pl.DataFrame) -> tuple[dict[str, Statistic], dict[str, str]]:
+    """The top-level figures that the columns of `hours` allow, and why each figure may be empty."""
+    patients = own.patients
+    statistics = own.ranking | figures.status_figures(hours, patients) | own.headline
+    why = _WHY_EMPTY | dict.fromkeys(own.curves, f"no threshold catches {TARGET_CAUGHT:.0%} of septic stays")
     if "status" not in hours:
         why |= dict.fromkeys(["utility", "indeterminate"], "there is no status column")
     if "alert" in hours:
@@ -189,21 +186,19 @@ def _decided(
     return with_alerts(hours, repeats)
 
 
-def _pairs(
-    table: ScoreTable, hours: pl.DataFrame, others: dict[str, ScoreTable], notes: list[str]
-) -> dict[str, tuple[pl.DataFrame, pl.DataFrame]]:
-    """The table beside each other one, and beside NEWS2, on the hours that they share."""
+def _pairs(table: ScoreTable, others: dict[str, ScoreTable], notes: list[str]) -> dict[str, tuple[Score, Score]]:
+    """The table beside each other one, on the hours that they share."""
     pairs = {}
     for name, other in others.items():
         # Outcomes that were asked for by an option replace every table's own.
-        theirs = (
-            other.hours.drop("label", strict=False) if table.reference and table.reference.outcomes else other.hours
-        )
-        first, _ = pairs[name] = align(hours, theirs, name)
+        if table.reference and table.reference.outcomes:
+            other = replace(other, hours=other.hours.drop("label", strict=False))
+        pairs[name] = align(table, other, name)
         notes += [f"{name}: {note}" for note in other.notes if note not in notes]
-        if first.height < max(hours.height, theirs.height):
+        shared, ours, theirs = (each.hours.height for each in (pairs[name][0], table, other))
+        if shared < max(ours, theirs):
             notes.append(
-                f"{name} is compared on {first.height:,} shared hours. Not shared: {hours.height - first.height:,} "
-                f"of the first table's and {theirs.height - first.height:,} of its own."
+                f"{name} is compared on {shared:,} shared hours. Not shared: {ours - shared:,} "
+                f"of the first table's and {theirs - shared:,} of its own."
             )
-    return pairs | ({"news2": (hours, scored_by(hours, NEWS2))} if "news2" in hours else {})
+    return pairs

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from tocsin.alerting import Repeats
-from tocsin.arrays import Floats, Integers
-from tocsin.evaluation.burden import Walk, cheapest_point, per_100_days, walk_to_onset
-from tocsin.evaluation.resampling import Row, estimates, several
+from tocsin.arrays import Floats
+from tocsin.evaluation.batches import EVERY_HOUR
+from tocsin.evaluation.burden import Walk, cheapest_point, per_100_days
+from tocsin.evaluation.resampling import Row, estimates, several, share
 
 USUAL_BEDS = 20
 
@@ -15,27 +16,26 @@ _FIGURES = ("caught", "alerts_per_100_days", "false_alerts_per_100_days", "alert
 
 
 def workload(
-    hours: pl.DataFrame, walk: Walk, curve: pl.DataFrame, own: float | None, repeats: Repeats, seed: int
+    walk: Walk, curve: pl.DataFrame, own: float | None, repeats: Repeats, patients: int, seed: int
 ) -> list[Row]:
     """By rising threshold. `own` is a threshold that must be among them."""
-    best, patients = cheapest_point(curve), hours["patient"].n_unique()
-    spread = [curve.filter(pl.col("caught") >= share)["threshold"].max() for share in _SHARES_CAUGHT]
+    best = cheapest_point(curve)
+    spread = [curve.filter(pl.col("caught") >= least)["threshold"].max() for least in _SHARES_CAUGHT]
     thresholds = np.unique(
         [each for each in (*spread, best and best["threshold"], own, curve["threshold"][-1]) if each is not None]
     )
 
-    # With no onset to stop at, every alert of every hour is counted.
-    whole = walk_to_onset(hours.with_columns(onset_hour=pl.lit(None, pl.Float64)))
-    _, all_hours, alerts, _ = whole.by_patient(thresholds, patients, repeats)
-    sums = np.column_stack([all_hours, *walk.by_patient(thresholds, patients, repeats), alerts]).T.astype(np.float32)
+    _, all_hours, whole = Walk(walk.hours, EVERY_HOUR).by_block(thresholds, patients, repeats)
+    septic, walked, swept = walk.by_block(thresholds, patients, repeats)
+    counts = swept.false_alerts, swept.stays_caught, whole.true_alerts + whole.false_alerts
+    sums = np.concatenate([all_hours, septic, walked, *counts])
 
-    def figures(weights: Integers) -> Floats:
-        all_hours, septic, walked, *by_threshold = sums @ weights.astype(np.float32)
+    def figures(weights: Floats) -> Floats:
+        all_hours, septic, walked, *by_threshold = sums @ weights
         false_alerts, caught, alerts = np.split(np.array(by_threshold), 3)
         with np.errstate(invalid="ignore", divide="ignore"):
-            to_evaluate = np.where(caught > 0, (false_alerts + caught) / caught, np.nan)
             rates = caught / septic, per_100_days(alerts, all_hours), per_100_days(false_alerts, walked)
-        return np.concatenate([*rates, to_evaluate])
+        return np.concatenate([*rates, share(false_alerts + caught, caught)])
 
     found = estimates(
         several([f"{at}.{name}" for name in _FIGURES for at in range(len(thresholds))], figures), patients, seed

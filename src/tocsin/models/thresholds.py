@@ -5,7 +5,7 @@ import polars as pl
 
 from tocsin.alerting import PLAIN_SNOOZE, Repeats
 from tocsin.errors import InputError
-from tocsin.evaluation.burden import alertable, burden_curve, cheapest_point, walk_to_onset
+from tocsin.evaluation.burden import burden_curve, cheapest_point, walk_to_onset
 from tocsin.evaluation.utility import alarm_gain
 
 # A model that cannot reach the target is kept, and says how far it got, unless it would miss most sepsis.
@@ -17,7 +17,7 @@ _MIN_ONSETS_FOR_A_SETTING = 20
 def threshold_for_sensitivity(hours: pl.DataFrame, repeats: Repeats = PLAIN_SNOOZE) -> tuple[float, str]:
     """The threshold, and its rule in words."""
     walk = walk_to_onset(hours)
-    curve = burden_curve(walk, alertable(walk), repeats)
+    curve = burden_curve(walk, repeats)
     if curve.is_empty():
         raise InputError("The training stays have no abnormal findings before onset, so no alert could ever be raised.")
     best = cheapest_point(curve) or curve.top_k(1, by=["caught", "threshold"]).row(0, named=True)
@@ -36,9 +36,7 @@ def thresholds_by_setting(hours: pl.DataFrame) -> dict[str, float]:
         hours.drop_nulls("setting").sort("setting", maintain_order=True).group_by("setting", maintain_order=True)
     ):
         walk = walk_to_onset(rows)
-        if walk.septic.sum() >= _MIN_ONSETS_FOR_A_SETTING and (
-            best := cheapest_point(burden_curve(walk, alertable(walk)))
-        ):
+        if walk.septic.sum() >= _MIN_ONSETS_FOR_A_SETTING and (best := cheapest_point(burden_curve(walk))):
             found[setting] = best["threshold"]
     return found
 

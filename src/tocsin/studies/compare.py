@@ -33,10 +33,10 @@ def compare_models(cohorts: list[Cohort], recipe: Recipe, folds: int, horizon: i
     rows, curves, first = [], [], None
     for name, scores in _scores(cohorts, assigned, recipe, horizon, judged_at, notes):
         hours = read_scores(scores.drop("seen_in_training"), judged_at).hours
-        patients, walks = hours["patient"].n_unique(), figures.burden_curves(hours)
-        statistics = {
-            key: of for key, of in figures.headline_figures(hours, patients).items() if key in (*_RANKING, *walks)
-        }
+        patients = hours["patient"].n_unique()
+        score = figures.Score(hours, patients)
+        walks = score.curves
+        statistics = {key: of for key, of in score.headline.items() if key in (*_RANKING, *walks)}
         if "alert" in hours:
             statistics |= figures.alert_figures(hours, patients) | figures.status_figures(hours, patients)
         first = first or statistics
@@ -45,7 +45,7 @@ def compare_models(cohorts: list[Cohort], recipe: Recipe, folds: int, horizon: i
             thinned = curve.gather_every(curve.height // _CURVE_POINTS + 1)
             curves.append(thinned.select(pl.lit(name).alias("model"), pl.lit(key).alias("hours"), pl.all()))
 
-    to_beat = baselines(hours.drop("news2"), patients, recipe.seed)
+    to_beat = baselines(score, None, recipe.seed).figures
     rows += [{"model": name} | {key: found.get(key) for key in (*_RANKING, *walks)} for name, found in to_beat.items()]
     cohort: Row = {
         "data": ", ".join(each.provenance.name for each in cohorts),

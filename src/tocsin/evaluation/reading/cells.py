@@ -7,7 +7,8 @@ import polars as pl
 from tocsin.cohort.outcomes import EPISODE
 from tocsin.errors import InputError
 from tocsin.evaluation.reading.columns import IDS
-from tocsin.sources.cells import as_flag, as_id, by_distinct, filled, find_decimal_mark, read_numbers
+from tocsin.sources.cells import as_flag, as_id, by_distinct, filled, find_decimal_mark, is_flat, read_numbers
+from tocsin.sources.tables import Table
 
 STATUS = pl.Enum(["low", "high", "indeterminate"])
 
@@ -16,27 +17,28 @@ TIMES = ("time", "date", "time_zero", "admitted_at", "onset")
 
 _NUMBERS = ("hour", "risk", "onset_hour", "news2", *EPISODE)
 _FLAGS = ("label", "alert", "onset_known", "seen_in_training", "accepted", "present_on_admission")
-_KEPT_IF_EMPTY = ("stay_id", "hour", "risk", "label", "onset_hour", "onset")
 
 
-def typed(table: pl.DataFrame, roles: Mapping[str, str], name: str) -> pl.DataFrame:
-    """The columns under their roles' names, without empty rows. Any other role is text."""
-    rows = pl.DataFrame([_as_role(table[column], role, name).alias(role) for role, column in roles.items()])
-    rows = rows.filter(pl.any_horizontal(pl.all().is_not_null()))
-    if rows.is_empty():
-        raise InputError(f"{name}: the table has no rows.")
-    return rows.drop(column.name for column in rows if not column.count() and column.name not in _KEPT_IF_EMPTY)
+def typed(rows: pl.DataFrame, roles: Mapping[str, str], table: Table) -> pl.DataFrame:
+    """Some of the table's rows, with the columns under their roles' names. Any other role is text."""
+    rows = rows.cast({pl.Categorical: pl.String})
+    return pl.DataFrame([_as_role(rows[column], role, table).alias(role) for role, column in roles.items()])
 
 
-def _as_role(cells: pl.Series, role: str, name: str) -> pl.Series:
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+def check_is_flat(cells: pl.Series, name: str) -> None:
+    if not is_flat(cells):
         raise InputError(f'{name}, column "{cells.name}": holds {cells.dtype}, not text or numbers.')
+
+
+def _as_role(cells: pl.Series, role: str, table: Table) -> pl.Series:
+    name = table.name
     if role in IDS:
         return as_id(cells)
     if role in TIMES and cells.dtype != pl.String:
         return cells
     if role in _NUMBERS:
-        return (cells.cast(pl.Float64) if cells.dtype.is_numeric() else _numbers(cells, name)).fill_nan(None)
+        numbers = (cells.cast(pl.Float64) if cells.dtype.is_numeric() else _numbers(cells, table)).fill_nan(None)
+        return numbers.cast(pl.Float32) if role == "news2" else numbers
     if role in _FLAGS and cells.dtype == pl.Boolean:
         return cells
 
@@ -53,12 +55,14 @@ def _as_role(cells: pl.Series, role: str, name: str) -> pl.Series:
     return by_distinct(cells, read)
 
 
-def _numbers(cells: pl.Series, name: str) -> pl.Series:
+def _numbers(cells: pl.Series, table: Table) -> pl.Series:
+    # What a point or a comma means is settled by the whole column, and not by these rows alone.
+    spellings, name = table.spellings(cells.name), table.name
     plain = cells.cast(pl.String).cast(pl.Float64, strict=False)
-    if plain.count() == cells.count():
+    if plain.count() == cells.count() and not spellings.str.contains(",", literal=True).any():
         return plain
     text = cells.to_frame().select(filled(cells.name)).to_series()
-    number, after = read_numbers(text, find_decimal_mark([text], name))
+    number, after = read_numbers(text, find_decimal_mark([spellings, text], name))
     numbers = pl.select(pl.when(after == "%").then(number / 100).when(after == "").then(number)).to_series()
     return _checked(text, numbers, "a number", name)
 

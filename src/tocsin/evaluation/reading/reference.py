@@ -18,6 +18,7 @@ from tocsin.cohort.outcomes import with_episode_hours
 from tocsin.cohort.tables import EVENTS, OUTCOMES, STAYS, conform
 from tocsin.errors import InputError
 from tocsin.evaluation.reading.options import ScoreOptions
+from tocsin.evaluation.reading.runs import LAST_HOUR
 from tocsin.sources import ReadSettings
 
 _TIME = pl.col("time")
@@ -26,7 +27,7 @@ _TIME = pl.col("time")
 @dataclass(frozen=True)
 class Reference:
     stays: pl.DataFrame  # The stays table, with outcomes and the hours of the episode.
-    news2: pl.DataFrame | None  # By stay and hour. Only a real cohort has it.
+    news2: pl.DataFrame | None  # A row for each stay, with lists of `hour` and `news2`. Only a real cohort has it.
     clock: Clock
     outcomes: str | None  # Where they are from, if they are to be used.
     # `stay_id` and `septic` of every stay that the cohort or the file of labels knows, scored or not.
@@ -68,13 +69,14 @@ def _describe(with_news2: bool, shard: Shard) -> tuple[pl.DataFrame, pl.DataFram
     if not with_news2:
         return with_episode_hours(shard), pl.DataFrame()
     grid, news2 = build_grid(shard), BEDSIDE_SCORES["news2"]
-    return with_episode_hours(shard), grid.frame().with_columns(news2.points(grid).select(news2=news2.total))
+    hours = grid.frame().with_columns(news2.points(grid).select(news2=news2.total))
+    return with_episode_hours(shard), hours.group_by("stay_id").agg(pl.col("hour").cast(pl.Int16), "news2")
 
 
 def _own_stays(rows: pl.DataFrame, clock: Clock, name: str, settings: ReadSettings) -> Cohort:
-    """A cohort with no measurements, from a table's own times: `time` for each row, or else `hour`."""
+    """A cohort with no measurements, from the times of a table's runs: `time` for each, or else `hour`."""
     stated = [column for column in ("time_zero", "admitted_at", "onset") if column in rows]
-    spans = {"first": pl.col("hour").min(), "last": pl.col("hour").max()} if "hour" in rows else {}
+    spans = {"first": pl.col("hour").min(), "last": LAST_HOUR.max()} if "hour" in rows else {}
     if "time" in rows:
         spans |= {"earliest": _TIME.min(), "latest": _TIME.max()}
     if "onset" in rows and "label" in rows:

@@ -1,5 +1,6 @@
 """A score table as it was saved, down to a row for each hour of each stay."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -8,23 +9,24 @@ from tocsin.cohort.hours import MAX_STAY_HOURS
 from tocsin.cohort.outcomes import EPISODE
 from tocsin.dictionary import plain
 from tocsin.errors import InputError
-from tocsin.evaluation.reading.cells import TIMES, typed
+from tocsin.evaluation.batches import selected
+from tocsin.evaluation.reading.cells import TIMES
 from tocsin.evaluation.reading.clock import with_times
 from tocsin.evaluation.reading.columns import HOW_TO_NAME, IDS, count_known, find_roles
 from tocsin.evaluation.reading.notes import Caution
 from tocsin.evaluation.reading.options import ScoreOptions
 from tocsin.evaluation.reading.reference import Reference, refer_to, refer_to_own
-from tocsin.evaluation.reading.timeline import from_times, matching_id, without_gaps
-from tocsin.sources.tables import read_table
+from tocsin.evaluation.reading.runs import LAST_HOUR, OF_AN_HOUR, read_runs, unroll
+from tocsin.evaluation.reading.timeline import every_hour, from_times, matching_id, spans_of, without_gaps
+from tocsin.sources.tables import Table, read_tables
 
 _HOUR = pl.col("hour")
 
 # No further group may take the name of a column that is worked out.
-_RESERVED = (*TIMES, "stay", "patient", "septic", "abstain", "own_label")
+_RESERVED = (*TIMES, "stay", "patient", "septic", "abstain", "own_label", "has_outcome", "first_row", "row_count")
 
 
-class Rows(NamedTuple):
-    hours: pl.DataFrame  # In order of `stay_id` and `hour`.
+class Origin(NamedTuple):
     name: str
     roles: dict[str, str]
     columns: list[str]  # As the table has them.
@@ -32,18 +34,28 @@ class Rows(NamedTuple):
     is_timed: bool  # Its hours were worked out from times.
 
 
+def open_scores(source: Any, options: ScoreOptions) -> Table:
+    known = partial(count_known, chosen=options.columns)
+    return max(read_tables(source, known), key=lambda table: known(table.columns))
+
+
 def read_rows(
     source: Any, options: ScoreOptions, needs_outcome: bool, reference: Reference | None, notes: list[str]
-) -> Rows:
-    """Given a `reference`, the table is put on its hours, and the options say no more about stays."""
-    table, name = read_table(source, lambda cells: count_known(cells, options.columns))
-    roles = _roles(table.columns, options, name, notes)
+) -> tuple[pl.DataFrame, pl.DataFrame, Origin]:
+    """The hours and the stays, in order of `stay`, which follows `stay_id`.
+
+    Given a `reference`, the table is put on its hours, and the options say no more about stays.
+    """
+    table = open_scores(source, options)
+    columns, name = table.columns, table.name
+    roles = _roles(columns, options, name, notes)
     # Times of onset say more than a label beside them.
     has_outcome = "onset_hour" in roles or ("label" in roles and "onset" not in roles)
     is_from_elsewhere = options.labels is not None or options.definition is not None
     is_from_elsewhere |= not has_outcome and (options.cohort is not None or "onset" in roles)
-    _check_roles(roles, has_outcome or is_from_elsewhere or not needs_outcome, table.columns, name)
-    rows = _with_ids(typed(table, roles, name), table.columns, roles, name)
+    _check_roles(roles, has_outcome or is_from_elsewhere or not needs_outcome, columns, name)
+    rows, scores = read_runs(table, roles, goes_by_time=bool(reference and reference.starts_at_first_score))
+    rows = _with_ids(rows, columns, roles, name)
     if {"hour", "time", "date"}.isdisjoint(rows.columns):
         _check_order_is_enough(rows, is_from_elsewhere, name, notes)
 
@@ -58,17 +70,24 @@ def read_rows(
 
     are_known = options.cohort is not None
     rows = rows.drop(column for column in TIMES if column in rows and (column != "time" or "hour" in rows))
-    if reference and "hour" not in rows:
-        hours = _checked(from_times(rows, reference.stays, are_known, name, notes), name)
-        return Rows(hours, name, roles, table.columns, reference, is_timed=True)
-    known = reference.stays if reference and are_known else None
-    if known is not None and matching_id(rows["stay_id"], known, name) != "stay_id":
-        raise InputError(
-            f"{name}: its ids are those of admissions or patients in --cohort, so its hours cannot be placed. Give "
-            "times in their place."
-        )
-    hours = without_gaps(_checked(rows, name), known, name, notes)
-    return Rows(hours, name, roles, table.columns, reference, is_timed=False)
+    is_timed = "hour" not in rows
+    if reference and is_timed:
+        rows = _numbered(from_times(rows, reference.stays, are_known, name, notes).drop("time"))
+        stays = _stays(rows, options)
+        hours = every_hour(unroll(rows, scores), spans_of(stays, reference.stays), are_known, name)
+    else:
+        known = reference.stays if reference and are_known else None
+        if known is not None and matching_id(rows["stay_id"], known, name) != "stay_id":
+            raise InputError(
+                f"{name}: its ids are those of admissions or patients in --cohort, so its hours cannot be placed. Give "
+                "times in their place."
+            )
+        rows = _numbered(rows.sort("stay_id", "hour"))
+        _check_runs(rows, name)
+        stays = _stays(rows, options)
+        hours = without_gaps(unroll(rows, scores), None if known is None else spans_of(stays, known), name, notes)
+    _check_values(hours, stays, name)
+    return hours, stays, Origin(name, roles, columns, reference, is_timed)
 
 
 def _check_roles(roles: dict[str, str], has_outcome: bool, columns: list[str], name: str) -> None:
@@ -105,7 +124,7 @@ def _roles(columns: list[str], options: ScoreOptions, name: str, notes: list[str
 def _with_ids(rows: pl.DataFrame, columns: list[str], roles: dict[str, str], name: str) -> pl.DataFrame:
     """The narrowest id is the stay's."""
     if ids := [role for role in IDS if role in rows]:
-        if blank := rows[ids[0]].null_count():
+        if blank := rows.filter(pl.col(ids[0]).is_null())["row_count"].sum():
             raise InputError(f'{name}: {blank:,} rows have no stay_id (column "{roles[ids[0]]}").')
         return rows.with_columns(stay_id=ids[0]).drop("admission_id", strict=False)
     # An unknown column may be the id, and hours taken for patients would make every interval too narrow.
@@ -114,22 +133,46 @@ def _with_ids(rows: pl.DataFrame, columns: list[str], roles: dict[str, str], nam
     return rows.with_columns(stay_id=pl.int_range(pl.len()).cast(pl.String))
 
 
-def _checked(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    hours = rows.sort("stay_id", "hour")
-    same_stay = pl.col("stay_id") == pl.col("stay_id").shift()
+def _numbered(runs: pl.DataFrame) -> pl.DataFrame:
+    return runs.with_columns(stay=pl.col("stay_id").rle_id())
+
+
+def _stays(runs: pl.DataFrame, options: ScoreOptions) -> pl.DataFrame:
+    """What the runs say of each stay. A flag that sets a stay aside does so from any row."""
+    of_runs = {"stay", "hour", "first_row", "row_count", *set(OF_AN_HOUR).difference(options.groups)}
+    flags = {"present_on_admission": pl.max, "seen_in_training": pl.max, "onset_known": pl.min}
+    return runs.group_by("stay", maintain_order=True).agg(
+        flags[column](column) if column in flags else pl.col(column).first(ignore_nulls=True)
+        for column in runs.columns
+        if column not in of_runs
+    )
+
+
+def _check_runs(runs: pl.DataFrame, name: str) -> None:
     faults = {
-        "risk is missing throughout": pl.col("risk").is_null().all(),
-        "risk is infinite": pl.col("risk").is_infinite(),
-        "hour is missing, or too large": ~(_HOUR.abs() <= MAX_STAY_HOURS).fill_null(False),
-        "an hour appears twice": same_stay & (_HOUR.diff() == 0),
+        "hour is missing, or too large": ~((_HOUR >= -MAX_STAY_HOURS) & (LAST_HOUR <= MAX_STAY_HOURS)).fill_null(False),
+        "an hour appears twice": (pl.col("stay").diff() == 0) & (LAST_HOUR.shift() >= _HOUR),
     }
+    for column in ("onset_hour", *EPISODE):
+        if column in runs:
+            faults[f"{column} differs between rows"] = pl.col(column).max().over("stay") != pl.col(column)
+    for fault, is_faulty in faults.items():
+        _refuse(runs.filter(is_faulty)["stay_id"], fault, name)
+
+
+def _check_values(hours: pl.DataFrame, stays: pl.DataFrame, name: str) -> None:
+    if not hours["risk"].count():
+        _refuse(stays["stay_id"], "risk is missing throughout", name)
+    faults = {"risk is infinite": pl.col("risk").is_infinite()}
     if "status" in hours:
         faults["status is missing"] = pl.col("status").is_null() & pl.col("risk").is_not_null()
-    for column in ("onset_hour", *EPISODE):
-        if column in hours:
-            faults[f"{column} differs between rows"] = pl.col(column).max().over("stay_id") != pl.col(column)
-            faults[f"{column} is infinite"] = pl.col(column).is_infinite()
     for fault, is_faulty in faults.items():
-        if (stay := hours.select(pl.when(is_faulty).then("stay_id").drop_nulls().first()).item()) is not None:
-            raise InputError(f'{name}, stay "{stay}": {fault}.')
-    return hours.cast({"hour": pl.Int32})
+        _refuse(stays["stay_id"].gather(pl.concat(selected(hours, is_faulty, "stay"))["stay"].head(1)), fault, name)
+    for column in ("onset_hour", *EPISODE):
+        if column in stays:
+            _refuse(stays["stay_id"].filter(stays[column].is_infinite()), f"{column} is infinite", name)
+
+
+def _refuse(stay_ids: pl.Series, fault: str, name: str) -> None:
+    if len(stay_ids):
+        raise InputError(f'{name}, stay "{stay_ids[0]}": {fault}.')

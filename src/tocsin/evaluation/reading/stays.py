@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from tocsin.cohort.outcomes import EPISODE
 from tocsin.cohort.tables import GROUPS, MAX_AGE
 from tocsin.dictionary.terms import classify
 from tocsin.evaluation.reading.reference import Reference
@@ -14,18 +15,13 @@ AGE_BANDS = {"under 18": 18, "18 to 44": 45, "45 to 64": 65, "65 to 79": 80, "80
 GROUP_COLUMNS = ("sex", "age_band", "race", "ethnicity", "language", "insurance", "site", "setting", "unit")
 
 _FROM_THE_COHORT = ("patient_id", "setting", *GROUPS)
-OF_A_STAY = (*_FROM_THE_COHORT, "age_band", "model_id")
+_OF_A_STAY = (*_FROM_THE_COHORT, "age_band", "model_id")
 
 
-def describe_stays(hours: pl.DataFrame, reference: Reference | None, groups: Sequence[str]) -> pl.DataFrame:
+def describe_stays(stays: pl.DataFrame, reference: Reference | None, groups: Sequence[str]) -> pl.DataFrame:
     """The table's own word comes before the cohort's."""
-    wanted = dict.fromkeys(("stay_id", "onset_hour", "onset_known", *OF_A_STAY, *groups))
-    columns = [column for column in wanted if column in hours]
-    stays = hours.select("stay", *columns).filter(pl.col("stay").is_first_distinct())
-    if patchy := [column for column in columns if stays[column].null_count() > 0 and hours[column].count() > 0]:
-        stays = stays.with_columns(
-            hours.group_by("stay", maintain_order=True).agg(pl.col(patchy).first(ignore_nulls=True))
-        )
+    wanted = ("stay", "stay_id", "onset_hour", "onset_known", "seen_in_training", *EPISODE, *_OF_A_STAY, *groups)
+    stays = stays.select(column for column in dict.fromkeys(wanted) if column in stays)
     if "age" in stays:
         stays = _with_ages(stays)
     if reference:

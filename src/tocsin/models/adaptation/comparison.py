@@ -8,9 +8,8 @@ from pydantic import BaseModel
 
 from tocsin.cohort import Cohort
 from tocsin.cohort.outcomes import IS_COUNTED
-from tocsin.evaluation.burden import EARLY_HOURS
-from tocsin.evaluation.figures import alert_figures, calibration_figures
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.figures import alert_figures, calibration_figures, early_auroc
+from tocsin.evaluation.ranking import auroc_statistic, scored_rows
 from tocsin.evaluation.resampling import Row, Statistic, difference, estimates, ratio
 from tocsin.models.scoring import score_shard
 from tocsin.models.trained import TrainedModel
@@ -57,10 +56,7 @@ def _figures(hours: pl.DataFrame, patients: int, labelled: bool) -> dict[str, St
     if not labelled:
         return figures
     known = hours.drop_nulls("label")
-    counted, alerts = known.filter(IS_COUNTED), alert_figures(known, patients)
-    areas = {
-        name: ranking(*(column.to_numpy() for column in rows["risk", "label", "patient"]))[0]
-        for name, rows in {"early_auroc": counted.filter(pl.col("hour") <= EARLY_HOURS), "auroc": counted}.items()
-    }
+    alerts, whole = alert_figures(known, patients), auroc_statistic(*scored_rows(known, IS_COUNTED), patients)
+    areas = {"early_auroc": early_auroc(known, patients), "auroc": whole}
     of_alerts = {name: alerts[name] for name in ("caught", "false_alerts_per_100_days")}
     return areas | calibration_figures(known, patients) | of_alerts | figures

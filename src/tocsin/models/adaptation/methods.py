@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from tocsin.arrays import Floats
-from tocsin.evaluation.burden import TARGET_CAUGHT, alertable, walk_to_onset
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.burden import TARGET_CAUGHT, walk_to_onset
+from tocsin.evaluation.ranking import auroc_statistic
 from tocsin.evaluation.resampling import Row, Statistic, difference, estimates, ratio
 from tocsin.models.adaptation.rehearsal import Rehearsal
 from tocsin.models.adaptation.retuning import retuned, threshold_margin
@@ -56,7 +56,7 @@ def ranking_gain(old: Rehearsal, new: Rehearsal, patients: pl.Series, last_hour:
         hours = rehearsal.labelled(threshold_margin(recalibrated(rehearsal)))
         hours = hours.filter(pl.col("patient_id").is_in(patients.implode()), pl.col("hour") <= (last_hour or np.inf))
         owners = hours["patient_id"].rank("dense").cast(pl.Int64) - 1
-        return ranking(hours["risk"].to_numpy(), hours["label"].to_numpy(), owners.to_numpy())[0]
+        return auroc_statistic(hours["risk"].to_numpy(), hours["label"].to_numpy(), owners.to_numpy(), len(patients))
 
     return estimates({"gain": difference(area(new), area(old))}, len(patients), seed)
 
@@ -89,7 +89,7 @@ def share_caught(rehearsal: Rehearsal) -> tuple[float, bool]:
     from scipy.stats import binomtest
 
     walk, at = walk_to_onset(_against_threshold(rehearsal)), np.array([threshold_margin(rehearsal.model)])
-    _, caught = walk.count(alertable(walk), at, np.zeros(len(walk.septic), np.int64), 1, rehearsal.model.facts.repeats)
+    caught = walk.count(at, rehearsal.model.facts.repeats).stays_caught
     test = binomtest(caught.item(), int(walk.septic.sum()), TARGET_CAUGHT)
     return test.statistic, test.pvalue < _OFF_TARGET_CHANCE
 

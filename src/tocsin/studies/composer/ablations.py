@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from tocsin.evaluation.counts import counts_by_patient, rate_statistics
-from tocsin.evaluation.figures import headline_figures
+from tocsin.evaluation.figures import Score
 from tocsin.evaluation.operating_point import at_threshold
 from tocsin.evaluation.resampling import Row, Statistic, difference, estimates
 from tocsin.evaluation.snoozed import judge_snoozed, threshold_at_snoozed_sensitivity
@@ -33,8 +33,8 @@ def ablations(tested: Tested, seed: int) -> Iterator[Row]:
 
 def _statistics(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:
     """The paper's sensitivity forgets the septic hours that the gate turns away. Burden counts them as misses."""
-    statistics = {key: of for key, of in headline_figures(hours, patients).items() if key in (*AREAS, "burden")}
+    statistics = {key: of for key, of in Score(hours, patients).headline.items() if key in (*AREAS, "burden")}
     if not math.isnan(threshold := threshold_at_snoozed_sensitivity(hours)):
-        rates = rate_statistics(counts_by_patient(judge_snoozed(at_threshold(hours, threshold))))
+        rates = rate_statistics(counts_by_patient(at_threshold(hours, threshold), judge_snoozed), patients)
         statistics |= {key: rates[key] for key in ("sensitivity", "false_alarms_per_patient_hour")}
     return statistics

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tocsin.cohort import Cohort
+from tocsin.cohort.outcomes import EPISODE
 from tocsin.errors import InputError
 from tocsin.evaluation.operating_point import at_threshold
 from tocsin.evaluation.score_table import read_scores, renumbered
@@ -146,7 +147,7 @@ def _score(group: Group, admitted: pl.DataFrame, model: Model) -> pl.DataFrame:
 
 
 def _hours(table: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
-    return read_scores(table.drop("alert"), recipe.horizon_hours).hours
+    return read_scores(table.drop("alert"), recipe.horizon_hours).hours_with("stay_id", "setting", *EPISODE)
 
 
 def _thresholds(hours: pl.DataFrame) -> dict[str, float]:

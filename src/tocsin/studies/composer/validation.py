@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from tocsin.clinical.other_conditions import find_conditions
-from tocsin.evaluation.baselines import NEWS2, scored_by
+from tocsin.evaluation.baselines import baseline_scores, by_news2
 from tocsin.evaluation.comparison import compare
 from tocsin.evaluation.counts import counts_by_patient, rate_statistics
 from tocsin.evaluation.false_alarms import false_alarms
-from tocsin.evaluation.figures import ranking_figures
+from tocsin.evaluation.figures import Score
 from tocsin.evaluation.floors import PAPER_FLOORS, floor_tests
 from tocsin.evaluation.lead_time import lead_times
 from tocsin.evaluation.resampling import Row, estimates, point, with_interval
@@ -38,18 +37,18 @@ def characteristics(tested: Tested, seed: int) -> Iterator[Row]:
 
 def accuracy(tested: Tested, seed: int) -> Iterator[Row]:
     for name in COMPARED:
-        hours = tested.hours[name]
-        statistics = ranking_figures(hours) | rate_statistics(counts_by_patient(judge_snoozed(hours)))
+        score = Score(tested.hours[name], tested.patients)
+        statistics = score.ranking | rate_statistics(counts_by_patient(score.hours, judge_snoozed), tested.patients)
         yield {"model": name} | estimates({key: statistics[key] for key in (*AREAS, *_RATES)}, tested.patients, seed)
-    chance = pl.lit(np.random.default_rng(seed).random(hours.height))
-    for name, score in {"NEWS2": NEWS2, "Elapsed time": pl.col("hour").cast(pl.Float64), "Random": chance}.items():
-        statistics = ranking_figures(scored_by(hours, score))
-        yield {"model": name} | {key: point(statistics[key], tested.patients) for key in AREAS}
+    found = dict(baseline_scores(score, by_news2(score), seed))
+    for name, title in {"news2": "NEWS2", "elapsed_time": "Elapsed time", "random": "Random"}.items():
+        yield {"model": title} | {key: point(found[name].ranking[key], tested.patients) for key in AREAS}
 
 
 def paired_tests(tested: Tested, seed: int) -> Iterator[Row]:
+    own = Score(tested.hours[COMPOSER], tested.patients)
     for name in COMPARED[1:]:
-        found = compare(tested.hours[COMPOSER], tested.hours[name], seed)
+        found = compare(own, Score(tested.hours[name], tested.patients), seed)
         delong, odds = found.delong, found.odds_ratios["snoozed"]
         yield {
             "against": name,
@@ -61,7 +60,7 @@ def paired_tests(tested: Tested, seed: int) -> Iterator[Row]:
 
 
 def lead_time(tested: Tested, seed: int) -> Iterator[Row]:
-    found = lead_times(tested.hours[COMPOSER])
+    found = lead_times(tested.hours[COMPOSER], tested.hours[COMPOSER].unique("stay"))
     for event, lead in found.to.items():
         if lead:
             quartiles = with_interval("hours", lead.median, (lead.lower_quartile, lead.upper_quartile))
@@ -69,7 +68,9 @@ def lead_time(tested: Tested, seed: int) -> Iterator[Row]:
 
 
 def after_false_alarms(tested: Tested, seed: int) -> Iterator[Row]:
-    found = false_alarms(tested.hours[COMPOSER], find_conditions(tested.group.cohort))
+    found = false_alarms(
+        tested.hours[COMPOSER], tested.hours[COMPOSER].unique("stay"), find_conditions(tested.group.cohort)
+    )
     for condition, followed in found.followed_by.items():
         if followed:
             name = "any_at_least" if condition == "any" and found.any_is_lower_bound else condition

@@ -9,7 +9,7 @@ import polars as pl
 from tocsin.arrays import Flags, Floats, Integers
 from tocsin.cohort.splits import assign_folds
 from tocsin.evaluation.confusion import confusion, threshold_at_sensitivity, threshold_at_specificity
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.ranking import auroc_statistic
 from tocsin.evaluation.resampling import Row, estimates
 from tocsin.models.insight.trees import Examples, as_forest, grow_trees
 from tocsin.studies.insight.hours import Charts
@@ -53,7 +53,7 @@ def margins(trees: str, features: Floats) -> Floats:
 def mean_auroc(scores: list[Floats], label: Flags, patients: pl.Series, seed: int, name: str = "auroc") -> Row:
     """The mean over the models, with an interval from resampling the test patients."""
     owners = patients.rank("dense").to_numpy() - 1
-    areas = [ranking(score, label, owners)[0] for score in scores]
+    areas = [auroc_statistic(score, label, owners, patients.n_unique()) for score in scores]
     return estimates({name: lambda weights: np.mean([of(weights) for of in areas], axis=0)}, patients.n_unique(), seed)
 
 

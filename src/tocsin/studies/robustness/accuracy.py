@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from tocsin.cohort import Cohort
-from tocsin.cohort.outcomes import IS_COUNTED
-from tocsin.evaluation.burden import EARLY_HOURS, alertable, burden_curve, walk_to_onset
-from tocsin.evaluation.figures import alert_figures, burden_statistic, status_figures
-from tocsin.evaluation.ranking import ranking
+from tocsin.evaluation.burden import burden_curve, walk_to_onset
+from tocsin.evaluation.figures import alert_figures, burden_statistic, early_auroc, status_figures
 from tocsin.evaluation.resampling import Row, Statistic, estimates
 from tocsin.evaluation.score_table import read_scores, renumbered
 from tocsin.models import Model, load_model
@@ -35,7 +33,9 @@ class Scored:
 def score_both(cohort: Cohort, model: Model) -> Scored:
     both, horizon = (model, load_model("news2")), model.horizon_hours
     shards = cohort.map(lambda shard: [score_shard(shard, each, horizon).select(_READ) for each in both], "Scoring")
-    return Scored(*(read_scores(pl.concat(parts), horizon).hours for parts in zip(*shards, strict=True)))
+    return Scored(
+        *(read_scores(pl.concat(parts), horizon).hours_with("stay_id") for parts in zip(*shards, strict=True))
+    )
 
 
 def accuracy(scored: Scored, seed: int) -> Row:
@@ -59,8 +59,6 @@ def accuracy(scored: Scored, seed: int) -> Row:
 
 
 def _early_figures(hours: pl.DataFrame, patients: int) -> dict[str, Statistic]:
-    early = hours.filter(IS_COUNTED, pl.col("hour") <= EARLY_HOURS)
-    auroc, _ = ranking(*(early[column].to_numpy() for column in ("risk", "label", "patient")))
     walk = walk_to_onset(hours, early=True)
-    burden = burden_statistic(walk, burden_curve(walk, alertable(walk)), patients)
-    return {"early_auroc": auroc} | ({"early_burden": burden} if burden else {})
+    burden = burden_statistic(walk, burden_curve(walk), patients)
+    return {"early_auroc": early_auroc(hours, patients)} | ({"early_burden": burden} if burden else {})

@@ -10,7 +10,7 @@ import polars as pl
 from tocsin.alerting import AlertPolicy
 from tocsin.alerting.pauses import treatment_pauses
 from tocsin.alerting.policy import Signals
-from tocsin.arrays import Floats, Integers
+from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import build_grid
 from tocsin.evaluation.burden import EARLY_HOURS, IS_IN_TIME, walk_to_onset
@@ -66,7 +66,7 @@ def hidden_sepsis(hours: pl.DataFrame, seed: int) -> Row:
 def late_onsets(hours: pl.DataFrame, seed: int) -> Iterator[Row]:
     """The model; NEWS2 at the whole thresholds on either side of its alert rate; and NEWS2 between those two."""
     patients = hours["patient"].n_unique()
-    onsets = walk_to_onset(hours).rows.filter(_ONSET > EARLY_HOURS + 1)["stay"].n_unique()
+    onsets = walk_to_onset(hours.filter(_ONSET > EARLY_HOURS + 1)).stays.height
     own, news2 = _figures(hours, "alert"), [_figures(hours, f"news2_{at}") for at in _POINTS]
     own_rate, *rates = (point(figures[_RATE], patients) or 0.0 for figures in (own, *news2))
     lower = max((at for at in _POINTS[:-1] if rates[at] >= own_rate), default=0)
@@ -88,7 +88,7 @@ def _figures(hours: pl.DataFrame, alert: str) -> dict[str, Statistic]:
     return {name: found[name] for name in _COMPARED}
 
 
-def _at_rate(rate: Statistic, by_threshold: list[dict[str, Statistic]], name: str, weights: Integers) -> Floats:
+def _at_rate(rate: Statistic, by_threshold: list[dict[str, Statistic]], name: str, weights: Floats) -> Floats:
     """In each resample, the figure on the straight line between the two thresholds on either side of the rate."""
     rates, values = (np.column_stack([each[key](weights) for each in by_threshold]) for key in (_RATE, name))
     order = np.argsort(rates, axis=1)
