@@ -5,7 +5,7 @@ from itertools import count
 from zoneinfo import ZoneInfo
 
 import pytest
-from wards import CODES, WELL, WORSE, at, encounter, patient, running_ward, vitals
+from wards import CODES, WELL, WORSE, at, bundle, encounter, patient, running_ward, served_ward, vitals
 
 from tocsin.service.clock import iso
 from tocsin.service.monitoring.figures import figures
@@ -189,3 +189,20 @@ def test_in_the_hour_that_comes_twice_a_live_result_is_not_put_in_the_future():
     for hour in (0, 1):
         now = datetime(2026, 10, 25, hour, 6)
         assert Clock(ZoneInfo("Europe/London"), lambda now=now: now).read("202610250106", "time") == now
+
+
+def test_a_units_name_is_the_same_whatever_its_blanks(tmp_path):
+    with running_ward(tmp_path / "service.db") as ward:
+        for key, name in {"p1": "Ward\xa04", "p2": "Ward  4", "p3": "Ward\r\n4"}.items():
+            ward.admit(key, units=[(name, 0)])
+        ward.go_to(0.5)
+        assert [one.unit for one in ward.service.census.occupants()] == ["Ward 4"] * 3
+
+
+def test_a_transactions_answer_warns_of_what_was_not_used(tmp_path):
+    sent = bundle([patient(birthDate="05/05/1958"), encounter(), {"resourceType": "OBSERVATION", "id": "o1"}])
+    with served_ward(tmp_path / "service.db") as ward, ward.client("feed") as client:
+        born, stay, result = (entry["response"] for entry in client.post("/fhir", json=sent).json()["entry"])
+    assert stay == {"status": "200 OK"}
+    assert born["outcome"]["issue"][0]["diagnostics"] == "birthDate: not a valid date"
+    assert result["outcome"]["issue"][0]["severity"] == "warning"

@@ -46,6 +46,7 @@ class Fault(NamedTuple):
 class Parsed:
     records: list[Record] = field(default_factory=list)
     unread: list[NotUnderstood] = field(default_factory=list)  # Well formed, and of no use.
+    unread_by_entry: dict[int | None, list[NotUnderstood]] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
     is_refused: bool = False  # Nothing in it is used.
     bundle: str | None = None  # Its type.
@@ -125,6 +126,7 @@ def _add(parsed: Parsed, records: list[Record], entry: int | None) -> None:
     for record in records:
         if isinstance(record, NotUnderstood):
             parsed.unread.append(record)
+            parsed.unread_by_entry.setdefault(entry, []).append(record)
         else:
             parsed.records.append(record)
 

@@ -10,6 +10,7 @@ from tocsin.service.intake.desk import TryAgain
 from tocsin.service.intake.parsing import Fault, Incoming, Parsed
 from tocsin.service.web.needs import Feed, TheService
 from tocsin.service.web.outcomes import fhir_response, issue, outcome
+from tocsin.wire.records import NotUnderstood
 
 router = APIRouter()
 
@@ -27,26 +28,27 @@ async def receive(request: Request, service: TheService, caller: Feed) -> Respon
         return fhir_response(outcome(errors), 422 if parsed.faults[0].is_unsupported else 400)
     if parsed.bundle in ("transaction", "batch"):
         return fhir_response(_entry_by_entry(parsed))
-    unused = list(dict.fromkeys(parsed.unread))[:_MOST_ISSUES]
-    warnings = [issue("warning", "not-supported", f"{one.what}: {one.reason}") for one in unused]
-    return fhir_response(outcome([*errors, *warnings] or [issue("information", "informational", "Stored.")]))
+    issues = [*errors, *_warnings(parsed.unread)]
+    return fhir_response(outcome(issues or [issue("information", "informational", "Stored.")]))
 
 
 def _error(fault: Fault) -> dict[str, Any]:
     return issue("error", "not-supported" if fault.is_unsupported else "invalid", fault.cause, fault.entry)
 
 
+def _warnings(unread: list[NotUnderstood]) -> list[dict[str, Any]]:
+    unused = list(dict.fromkeys(unread))[:_MOST_ISSUES]
+    return [issue("warning", "not-supported", f"{one.what}: {one.reason}") for one in unused]
+
+
 def _entry_by_entry(parsed: Parsed) -> dict[str, Any]:
     errors = defaultdict(list)
     for fault in parsed.faults:
         errors[fault.entry].append(_error(fault))
-    entries = [
-        {
-            "response": {"status": "400 Bad Request", "outcome": outcome(errors[n])}
-            if n in errors
-            else {"status": "200 OK"}
-        }
-        for n in range(parsed.entries)
-    ]
+    entries = []
+    for number in range(parsed.entries):
+        status = "400 Bad Request" if number in errors else "200 OK"
+        issues = errors.get(number) or _warnings(parsed.unread_by_entry.get(number, []))
+        entries.append({"response": {"status": status, **({"outcome": outcome(issues)} if issues else {})}})
     # FHIR allows no empty list.
     return {"resourceType": "Bundle", "type": f"{parsed.bundle}-response", **({"entry": entries} if entries else {})}

@@ -1,5 +1,6 @@
 """What was said of an encounter, in any order, becomes an admission and its stays."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -117,8 +118,10 @@ def _fold(key: str, history: list[StayChange]) -> Encounter:
     for change in history:
         if change.restates and change.known_at != last.known_at:
             continue
-        by_name = None if change.setting == "icu" else kind_of(change.unit, "unit_setting")
-        place = Place(by_name or change.setting, change.unit)
+        # A name that differed only in blanks would be another unit, which looks the same and is in shadow mode.
+        unit = re.sub(r"[\s\x00-\x1f]+", " ", change.unit or "").strip() or None
+        by_name = None if change.setting == "icu" else kind_of(unit, "unit_setting")
+        place = Place(by_name or change.setting, unit)
         encounter.site = encounter.site or change.site
         match change.step:
             case Step.ADMIT:
