@@ -90,7 +90,7 @@ def test_ranking_and_calibration_agree_with_scikit_learn(rows, card):
         assert np.ptp([each.n for each in ours.reliability_equal_count]) < 15
         log_odds = np.log(risk.clip(1e-6, 1 - 1e-6) / (1 - risk.clip(1e-6, 1 - 1e-6)))
         assert ours.slope == pytest.approx(
-            LogisticRegression(C=np.inf, tol=1e-9).fit(log_odds[:, None], label).coef_[0, 0], abs=1e-4
+            LogisticRegression(alpha=0, tol=1e-9).fit(log_odds[:, None], label).coef_[0, 0], abs=1e-4
         )
         assert np.mean(1 / (1 + np.exp(-log_odds - ours.intercept))) == pytest.approx(label.mean())
 

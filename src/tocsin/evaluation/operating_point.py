@@ -21,7 +21,7 @@ class OperatingPoint(BaseModel, frozen=True):
 
 
 def is_flag(hours: pl.DataFrame, where: pl.Expr = EVERY_HOUR) -> bool:
-    return holds_throughout(hours, where, pl.col("risk").is_in([0.0, 1.0]))
+    return holds_throughout(hours, where, pl.col("risk").cast(pl.Float64).is_in([0.0, 1.0]))
 
 
 def status_cut(hours: pl.DataFrame, where: pl.Expr = EVERY_HOUR) -> tuple[float | None, float] | None:
