@@ -96,7 +96,7 @@ def test_a_demo_that_fails_replaces_none_of_its_files(write, tmp_path, monkeypat
     earlier, export = contents(tmp_path), simulate_export(10)
     monkeypatch.setattr("tocsin.api.demonstration.simulate_export", lambda seed: export)
     room = len(export.write_csv()) + 1000
-    with pytest.raises(api.InputError, match=r"simulated-scores\.csv: cannot be written"), room_for(room):
+    with pytest.raises(api.InputError, match=r"demo/simulated-scores\.csv: cannot be written"), room_for(room):
         api.demo(tmp_path / "demo")
     assert contents(tmp_path) == earlier
 

@@ -100,7 +100,7 @@ def _result(client: Client, address: str, future: Future[bytes]) -> bytes:
     """Dask itself would wait for ever on a cluster that has no workers left."""
     while True:
         try:
-            return future.result(timeout=1)
+            return bytes(future.result(timeout=1))
         except TimeoutError:
             _wait_for_a_worker(client, address, REPLACEMENT_SECONDS)
 

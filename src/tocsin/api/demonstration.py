@@ -14,6 +14,7 @@ from tocsin.api.scoring import score
 from tocsin.api.tables import write_table
 from tocsin.api.validation import evaluate
 from tocsin.audit.card import CARD, Card
+from tocsin.errors import InputError
 from tocsin.evaluation.result import Evaluation
 from tocsin.outputs import check_replaceable, check_writable, replacing_folder, workspace, write_text
 from tocsin.simulation import simulate_export
@@ -39,7 +40,10 @@ def demo(output: Location = "tocsin-demo", *, seed: int = 0) -> Demo:
     check_replaceable(card, CARD)
     # All are made before any is moved into place, so that a failure leaves no mixture of two demos.
     with workspace(card) as drafts:
-        made = _make(*(drafts / place.name for place in places), seed=seed)
+        try:
+            made = _make(*(drafts / place.name for place in places), seed=seed)
+        except InputError as error:
+            raise InputError(str(error).replace(str(drafts), str(output))) from error
         with replacing_folder(card, CARD) as folder:
             shutil.copytree(drafts / card.name, folder, copy_function=os.replace, dirs_exist_ok=True)
         for file in files:

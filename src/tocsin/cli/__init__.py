@@ -30,6 +30,7 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Printable())
     log.addHandler(handler)
+    logging.getLogger("distributed.client").disabled = True  # It logs tracebacks of what ends in an InputError.
     try:
         with stopping_cleanly():
             app(prog_name="tocsin")

@@ -1,5 +1,6 @@
 """Commands that get, read, write and label data."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -36,11 +37,11 @@ def inspect(
     from tocsin import api
     from tocsin.reports import cohorts
 
-    cohorts.show_account(api.inspect(data, write_map=write_map or _unless_there(Path("tocsin-map.yaml")), **reading))
+    cohorts.show_account(api.inspect(data, write_map=write_map or _if_free(Path("tocsin-map.yaml")), **reading))
 
 
-def _unless_there(path: Path) -> Path | None:
-    return None if path.exists() else path
+def _if_free(path: Path) -> Path | None:
+    return path if os.access(path.parent, os.W_OK) and not path.exists() else None
 
 
 @reads_data

@@ -17,7 +17,7 @@ TableOutput = Annotated[Path, Option("--output", "-o", help="The .csv or .parque
 OptionalTableOutput = Annotated[Path | None, Option("--output", "-o", help="The .csv or .parquet file to write.")]
 FolderOutput = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Json = Annotated[Path | None, Option("--json", help="Also write the figures to this JSON file.")]
-Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Kind = Literal["boosted", "composer", "insight", "ffnn"]
 Preset = Annotated[
     Literal["default", "challenge"],
