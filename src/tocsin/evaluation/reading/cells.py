@@ -21,8 +21,8 @@ _FLAGS = ("label", "alert", "onset_known", "seen_in_training", "accepted", "pres
 
 def typed(rows: pl.DataFrame, roles: Mapping[str, str], table: Table) -> pl.DataFrame:
     """Some of the table's rows, with the columns under their roles' names. Any other role is text."""
-    rows = rows.cast({pl.Categorical: pl.String})
-    return pl.DataFrame([_as_role(rows[column], role, table).alias(role) for role, column in roles.items()])
+    cells = rows[list(dict.fromkeys(roles.values()))].cast({pl.Categorical: pl.String})
+    return pl.DataFrame([_as_role(cells[column], role, table).alias(role) for role, column in roles.items()])
 
 
 def check_is_flat(cells: pl.Series, name: str) -> None:

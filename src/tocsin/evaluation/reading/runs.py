@@ -35,7 +35,9 @@ def read_runs(table: Table, roles: Mapping[str, str], goes_by_time: bool) -> tup
         values = typed(cells, hourly, table)
         is_first = _starts_a_run(cells, facts, values) if has_runs else np.ones(cells.height, np.bool_)
         rows = np.flatnonzero(is_first)
-        firsts.append((cells[rows], values[rows]))
+        # Rows taken from a column of strings would keep all of its text in memory.
+        written = cells[rows].cast({pl.String: pl.Categorical})
+        firsts.append((written, values[rows]))
         starts.append(height + rows)
         height += cells.height
         parts.append(values.drop("hour", strict=False))
