@@ -38,7 +38,8 @@ def _as_role(cells: pl.Series, role: str, table: Table) -> pl.Series:
         return cells
     if role in _NUMBERS:
         numbers = (cells.cast(pl.Float64) if cells.dtype.is_numeric() else _numbers(cells, table)).fill_nan(None)
-        return numbers.cast(pl.Float32) if role == "news2" else numbers
+        is_in_points = role == "news2" and (numbers.cast(pl.Float32) == numbers).all()
+        return numbers.cast(pl.Float32) if is_in_points else numbers
     if role in _FLAGS and cells.dtype == pl.Boolean:
         return cells
 

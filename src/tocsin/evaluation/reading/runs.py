@@ -42,14 +42,14 @@ def read_runs(table: Table, roles: Mapping[str, str], goes_by_time: bool) -> tup
         height += cells.height
         parts.append(values.drop("hour", strict=False))
 
-    written, values = (pl.concat(each) for each in zip(*firsts, strict=True))
+    written, values = (pl.concat(each, how="vertical_relaxed") for each in zip(*firsts, strict=True))
     first_row = np.concatenate(starts)
     runs = pl.DataFrame([*typed(written, facts, table), *values])
     is_filled = pl.any_horizontal(pl.col(runs.columns).is_not_null())
     runs = runs.with_columns(first_row=first_row, row_count=np.diff(first_row, append=height)).filter(is_filled)
     if runs.is_empty():
         raise InputError(f"{table.name}: the table has no rows.")
-    scores = pl.concat(parts)
+    scores = pl.concat(parts, how="vertical_relaxed")
     empty = [
         role for role in roles if not (scores if role in scores else runs)[role].count() and role not in _KEPT_IF_EMPTY
     ]

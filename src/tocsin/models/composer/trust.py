@@ -46,7 +46,7 @@ def choose_gate(
 
     def f2(pair: tuple[int, ...]) -> float:
         raised = confusion(accepted[0][pair[0]] | accepted[1][pair[1]], septic[alarms])
-        return Confusion(tp=raised.tp, fp=raised.fp * one_in, fn=int(septic.sum()) - raised.tp, tn=0).f2
+        return float(Confusion(tp=raised.tp, fp=raised.fp * one_in, fn=int(septic.sum()) - raised.tp, tn=0).f2)
 
     first, second = max(product(range(len(_GRID)), repeat=2), key=f2)
     return Gate(sets[0][first], sets[1][second]), {"septic": _GRID[first], "non_septic": _GRID[second]}
