@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import NamedTuple
 
 import polars as pl
 
 from tocsin.sources.export.layout import IDS
 from tocsin.sources.export.links import Scheme, by_ids, find_owners
-from tocsin.sources.export.parts import Spooled
+from tocsin.sources.export.parts import Spooled, total_sizes
 from tocsin.sources.export.rows import Part
 from tocsin.sources.pieces import Piece, Shelf
 
 BUCKET_SIZE = 1_000_000  # In rows of a long table, or cells of a wide one.
+_SIZE_OF_A_STAY = 20  # Its facts take as much room as this many rows.
+
+# Rows in order of time go to every bucket, and would make a great many small files if split a piece at a time.
+_PIECES_AT_ONCE = 8
 
 _PATIENT = pl.coalesce(reversed(IDS))
 
@@ -28,9 +33,9 @@ class Bucket(NamedTuple):
 class Buckets:
     def __init__(self, tables: Sequence[Spooled], name: str) -> None:
         """The tables give up their pieces, so that the disk holds each row only once or twice."""
-        sizes = pl.concat(table.sizes for table in tables).group_by(IDS).agg(pl.col("size").sum())
+        sizes = total_sizes([table.sizes for table in tables])
         owners = find_owners(sizes.cast({pl.Categorical: pl.String}), name)
-        totals = owners.group_by(patient=_PATIENT).agg(pl.col("size").sum()).sort("patient")
+        totals = owners.group_by(patient=_PATIENT).agg((pl.col("size") + _SIZE_OF_A_STAY).sum()).sort("patient")
         before = pl.col("size").cum_sum() - pl.col("size")
         numbers = totals.select("patient", bucket=(before // BUCKET_SIZE).rank("dense") - 1)
         owners = owners.with_columns(patient=_PATIENT).join(numbers, on="patient", maintain_order="left")
@@ -42,8 +47,8 @@ class Buckets:
         self._pieces: list[list[list[Piece]]] = [[[] for _ in tables] for _ in range(numbers["bucket"].n_unique())]
         shelf = Shelf()
         for position, table in enumerate(tables):
-            for piece in table.pieces:
-                rows = piece.read()
+            for pieces in batched(table.pieces, _PIECES_AT_ONCE, strict=False):
+                rows = pl.concat(piece.read() for piece in pieces)
                 rows = rows.with_columns(by_ids(rows, bucket_of))
                 for (number,), its_rows in rows.partition_by("bucket", as_dict=True, include_key=False).items():
                     self._pieces[number][position].append(shelf.put(its_rows))

@@ -43,6 +43,8 @@ RATES = pl.Schema(_OF_ROW | dict.fromkeys(["name", "cell", "dose_unit"], pl.Stri
 
 def read_results(part: Part, reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The table's RESULTS, and its RATES."""
+    if part.rows.is_empty():
+        return RESULTS.to_frame(), RATES.to_frame()
     layout, decimal_mark = part.layout, part.decimal_mark
     rows = _with_status(part.rows, layout)
     if layout.is_long:

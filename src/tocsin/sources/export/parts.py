@@ -56,16 +56,24 @@ def spool_table(table: Table, layout: Layout, reading: Reading, shelf: Shelf) ->
     reading.notes.append(f"{table.title} holds {layout.kind}, with {columns}.")
 
     pieces, marks, has_known_names = [], [], False
-    sizes = pl.DataFrame(schema={**dict.fromkeys(IDS, pl.Categorical), "size": pl.Int64})
+    sizes: list[pl.DataFrame] = []
     for rows in _placed_rows(table, layout, reading):
         pieces.append(shelf.put(rows))
-        sizes = pl.concat([sizes, _sizes(rows, layout)]).group_by(IDS).agg(pl.col("size").sum())
+        sizes.append(_sizes(rows, layout))
+        # Adding up only when the list has doubled keeps the time linear.
+        if sum(map(len, sizes)) > 2 * len(sizes[0]):
+            sizes = [total_sizes(sizes)]
         numbers = _numbers(rows, layout, reading.names)
         has_known_names = has_known_names or any(map(len, numbers))
         marks.append(mark_examples(numbers))
-    key = next((column for column in IDS if sizes[column].count()), None)
+    totals = total_sizes(sizes)
+    key = next((column for column in IDS if totals[column].count()), None)
     mark = find_decimal_mark(marks, table.name)
-    return Spooled(Part(table.name, table.title, layout, key, mark, has_known_names, rows.clear()), pieces, sizes)
+    return Spooled(Part(table.name, table.title, layout, key, mark, has_known_names, rows.clear()), pieces, totals)
+
+
+def total_sizes(sizes: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(sizes).group_by(IDS).agg(pl.col("size").sum())
 
 
 def _placed_rows(table: Table, layout: Layout, reading: Reading) -> Iterator[pl.DataFrame]:
