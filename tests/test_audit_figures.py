@@ -82,7 +82,7 @@ def test_ranking_and_calibration_agree_with_scikit_learn(rows, card):
         )
         ours = named(card.layer_results.layer_2_calibration.groups, sex)
         # Its bins are closed on the right, and ours on the left.
-        observed, mean_risk = calibration_curve(label, (risk + 1e-9).clip(0, 1), n_bins=10)
+        observed, mean_risk = calibration_curve(label, (risk + 1e-9).clip(0, 1), n_bins=10, strategy="uniform")
         assert [each.observed for each in ours.reliability] == pytest.approx(observed)
         assert ours.ece == pytest.approx(
             np.average(abs(observed - mean_risk), weights=[each.n for each in ours.reliability])
