@@ -71,7 +71,7 @@ def map_on_cluster[Input, Result](
 @contextmanager
 def _connected(address: str) -> Iterator[Client]:
     if not find_spec("distributed"):
-        raise InputError('--cluster needs Dask. Install it with: pip install "tocsin[cluster]"')
+        raise InputError('--cluster needs Dask. In tocsin\'s clone, run: pip install ".[cluster]"')
     import dask.config
     from distributed import Client, KilledWorker
 

@@ -16,6 +16,7 @@ from tocsin.alerting import PLAIN_SNOOZE, Repeats
 from tocsin.arrays import Floats
 from tocsin.cohort import Cohort, Shard
 from tocsin.cohort.grid import Grid, build_grid
+from tocsin.cohort.lookup import Lookup
 from tocsin.cohort.outcomes import COUNTED_HOURS_AFTER_ONSET, IS_COUNTED, is_onset_known, is_positive, labelled_stays
 from tocsin.cohort.splits import assign_folds, draw
 from tocsin.errors import InputError, log
@@ -79,13 +80,8 @@ class Development:
 
     def map[Result](self, stage: Callable[[Grid, pl.DataFrame], Result], description: str) -> list[Result]:
         """A stage gets a shard's grid, and its hours that count, each with its `row`, `label` and stay's facts."""
-        return [part for cohort in self.cohorts for part in cohort.map(partial(self._run, stage), description)]
-
-    def _run[Result](self, stage: Callable[[Grid, pl.DataFrame], Result], shard: Shard) -> Result:
-        stays = self.stays.select("stay_id", *_OF_EACH_HOUR).join(shard.stays, on="stay_id", how="semi")
-        grid = build_grid(shard.with_stays(shard.stays.filter(pl.col("stay_id").is_in(stays["stay_id"].implode()))))
-        rows = grid.frame().with_row_index("row").join(stays, on="stay_id", maintain_order="left").drop("stay_id")
-        return stage(grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(self.recipe.horizon_hours)))
+        job = partial(_run, stage, Lookup(self.stays.select("stay_id", *_OF_EACH_HOUR)), self.recipe.horizon_hours)
+        return [part for cohort in self.cohorts for part in cohort.map(job, description)]
 
     def sample(self, stage: Callable[[Grid, pl.DataFrame], Sample]) -> Sample:
         parts = self.map(stage, "Sampling hours")
@@ -139,6 +135,13 @@ class Development:
             fold_aurocs=[round(area, 4) for area in areas if not np.isnan(area)],
             **more,
         )
+
+
+def _run[Result](stage: Callable[[Grid, pl.DataFrame], Result], known: Lookup, horizon: int, shard: Shard) -> Result:
+    stays = known.rows(shard.stays["stay_id"])
+    grid = build_grid(shard.with_stays(shard.stays.filter(pl.col("stay_id").is_in(stays["stay_id"].implode()))))
+    rows = grid.frame().with_row_index("row").join(stays, on="stay_id", maintain_order="left").drop("stay_id")
+    return stage(grid, rows.filter(IS_COUNTED).with_columns(label=is_positive(horizon)))
 
 
 def develop_on(cohorts: list[Cohort], recipe: Recipe) -> Development:
