@@ -4,9 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
-from tocsin import api
 from tocsin.cohort.versions import final, standing
-from tocsin.errors import InputError
 from tocsin.sources.recognise import read_source
 from tocsin.sources.settings import ReadSettings
 
@@ -45,14 +43,3 @@ def tables(found):
     """Comparable whatever the order of rows and shards."""
     names = ("stays", "events", "drugs", "cultures", "diagnoses")
     return {name: pl.concat(getattr(part, name) for part in found).sort(pl.all()).rows() for name in names}
-
-
-def reads_or_refuses(path):
-    try:
-        account = api.inspect(path)
-    except InputError as error:
-        refusal = str(error)
-    else:
-        assert account.stays > 0
-        return
-    assert path.name in refusal

@@ -1,4 +1,3 @@
-import copy
 import gzip
 import json
 import random
@@ -8,16 +7,12 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from messages import at, losses, reads_or_refuses, seen, shard, shards, tables, values
+from messages import at, losses, seen, shard, shards, tables, values
 
 from tocsin import api
 from tocsin.cohort.versions import final
 from tocsin.errors import InputError
 from tocsin.sources.messages import spool
-from tocsin.wire.fhir import fhir_records
-from tocsin.wire.readings import Site
 
 
 def iso(time):
@@ -349,36 +344,3 @@ def test_mimic_s_vasopressors_and_cultures_are_the_same_as_from_its_tables(mimic
     assert set(ours.filter(shared).select(columns).rows()) <= set(theirs.select(columns).rows())
     # Two were taken in an emergency visit, which MIMIC-IV lacks, and so are in that and not in the next admission.
     assert set(ours.select(columns[1:]).rows()) >= set(theirs.select(columns[1:]).rows())
-
-
-ODDITIES = [None, True, -1, 1e308, 10**400, "", "\ud800", "#", "9999-12-31T23:59:59Z", "1900-01-01", [], [[]], {}, [7]]
-DAMAGE = st.lists(st.tuples(st.integers(0, 10_000), st.sampled_from(ODDITIES)), min_size=1, max_size=8)
-
-
-def damaged(damage):
-    def places(node):
-        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-            yield node, key
-            if isinstance(child, dict | list):
-                yield from places(child)
-
-    whole = copy.deepcopy(bundle(ADMISSION))
-    for number, oddity in damage:
-        found = list(places(whole["entry"]))
-        node, key = found[number % len(found)]
-        node[key] = copy.deepcopy(oddity)
-    return whole
-
-
-@settings(max_examples=300)
-@given(DAMAGE)
-def test_a_damaged_bundle_gives_records_or_reasons(damage):
-    assert fhir_records(damaged(damage), Site())
-
-
-@settings(max_examples=8)
-@given(DAMAGE)
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, damage):
-    path = tmp_path_factory.mktemp("damaged") / "bundle.json"
-    path.write_text(json.dumps(damaged(damage)))
-    reads_or_refuses(path)

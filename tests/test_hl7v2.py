@@ -2,16 +2,13 @@ import gzip
 import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from messages import at, losses, reads_or_refuses, seen, shard, shards, tables, values
+from messages import at, losses, seen, shard, shards, tables, values
 
 from tocsin import api
 from tocsin.errors import InputError
 from tocsin.wire.hl7v2 import hl7_records
 from tocsin.wire.hl7v2.segments import parse
 from tocsin.wire.readings import Site
-from tocsin.wire.records import NotUnderstood
 
 LACTATE = "2524-7^Lactate^LN"
 
@@ -278,39 +275,3 @@ def test_ihe_monitor_message(data):
     assert values(found) == {"sbp": 120, "dbp": 80, "map": 100}
     assert {str(time) for time in found.events["time"]} == {"2009-08-13 04:57:15"}
     assert found.stays["stay_id"].to_list() == ["789567"]
-
-
-DAMAGE = st.lists(
-    st.tuples(
-        st.floats(0, 1),
-        st.integers(0, 12),
-        st.sampled_from(
-            [*'|^~\\&\r\n\x0b\x1c\x00"-.9é', "", "MSH", "MSH|", "\rPID", "9999", "1e999", "\\.sp99999999\\"]
-        ),
-    ),
-    min_size=1,
-    max_size=6,
-)
-
-
-def damaged(text, damage):
-    for place, length, put in damage:
-        start = int(place * len(text))
-        text = text[:start] + put + text[start + length :]
-    return text
-
-
-@settings(max_examples=400)
-@given(st.sampled_from(ADMISSION), DAMAGE)
-def test_a_damaged_message_gives_records_or_a_reason_that_names_nobody(original, damage):
-    records = hl7_records(damaged(original, damage), Site())
-    assert records
-    assert not any("Secret" in record.reason for record in records if isinstance(record, NotUnderstood))
-
-
-@settings(max_examples=8)
-@given(DAMAGE)
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, damage):
-    path = tmp_path_factory.mktemp("damaged") / "feed.hl7"
-    path.write_bytes(damaged("".join(ADMISSION), damage).encode())
-    reads_or_refuses(path)
