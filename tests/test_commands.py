@@ -145,3 +145,15 @@ def test_the_wheel_holds_all_that_scoring_needs(write, tmp_path):
     printed = python("-c", job, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, cwd=tmp_path).stdout
     assert printed.startswith(str(tmp_path / "site"))
     assert str(api.score(write(EXPORT))["risk"].to_list()) in printed
+
+
+def test_loops_run_where_their_compiled_form_cannot_be_kept(tmp_path):
+    # Root can write anywhere, so Numba is left only a place that does not exist.
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    code = (
+        "from tocsin.alerting.repeats import *; print(may_repeat(PLAIN_SNOOZE, 7, 1, 1), may_repeat.stats.cache_path)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | nowhere, capture_output=True, text=True, check=False
+    )
+    assert done.stdout == "True None\n", done.stderr

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tocsin import api
+from tocsin.evaluation.batches import BATCH_ROWS, batches
 from tocsin.evaluation.burden import walk_to_onset
 from tocsin.evaluation.ranking import curve_figures
 from tocsin.evaluation.score_table import read_scores
@@ -134,3 +135,8 @@ def test_the_baselines_on_the_whole_challenge_data(whole_challenge_scores):
 def test_a_bad_score_table_is_refused(write, content, cause):
     with pytest.raises(api.InputError, match=rf"scores\.csv.*{cause}"):
         api.evaluate(write(content, "scores.csv"))
+
+
+def test_a_batch_never_splits_a_stay_however_many_rows_it_has():
+    rows = pl.DataFrame({"stay": np.repeat([0, 1, 2], [BATCH_ROWS - 10, 100_000, 5])})
+    assert [part["stay"].unique().to_list() for part in batches(rows)] == [[0, 1], [2]]

@@ -11,7 +11,7 @@ from charts import EXPORT, at
 from polars.testing import assert_frame_equal
 
 from tocsin import api
-from tocsin.sources import ReadSettings, read_source
+from tocsin.sources import ReadSettings, read_source, text_files
 
 
 def column(path, name):
@@ -72,3 +72,19 @@ def test_an_accent_on_the_last_line_decides_the_encoding(write, monkeypatch):
             "Renée",
             "p",
         ]
+
+
+def test_a_short_last_block_does_not_change_the_encoding(write, monkeypatch):
+    first = f"id,time,variable,value,unit\np,{at(0)},Creatinine,88.4,µmol/L\n"
+    monkeypatch.setattr(text_files, "_BLOCK_BYTES", len(first.encode()))
+    assert column(write(first + "Z,2026-01-01 08:00,Lactate,≥15,mmol/L\n"), "value") == [15, 1]
+
+
+def test_a_blank_id_is_never_filled_with_another_patients(write):
+    rows = f"A,7,1,{at(0)},80\nB,,7,{at(0)},150\n,A,9,{at(0)},60\n"
+    (shard,) = [
+        load()
+        for load in read_source(write("patient_id,encounter_id,stay_id,time,HR\n" + rows), ReadSettings()).loaders
+    ]
+    assert shard.stays["admission_id"].n_unique() == shard.stays["patient_id"].n_unique() == 3
+    assert shard.events["admission_id"].n_unique() == 3

@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tocsin.arrays import Integers, offsets
-from tocsin.cohort.hours import MAX_STAY_HOURS
 
 BATCH_ROWS = 400_000
+_AHEAD_ROWS = 10_000
 
 EVERY_HOUR = pl.lit(True)
 
@@ -25,8 +25,9 @@ def batches(hours: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Whole stays, in order. There is always a first, though it may be empty."""
     start = 0
     while start + BATCH_ROWS < hours.height:
-        last = start + BATCH_ROWS - 1
-        end = last + int(stay_starts(hours.slice(last, 2 * MAX_STAY_HOURS + 1))[1])
+        end = start + BATCH_ROWS
+        while end < hours.height and hours["stay"][end] == hours["stay"][end - 1]:
+            end += int(stay_starts(hours.slice(end, _AHEAD_ROWS))[1])
         yield hours[start:end]
         start = end
     if start < hours.height or not start:

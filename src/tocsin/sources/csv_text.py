@@ -45,10 +45,11 @@ def read_batches(text: TextIO, separator: str, names: list[str], path: Path, abo
 
 def _chunks(text: TextIO, path: Path) -> Iterator[str]:
     while chunk := text.read(BATCH_CHARACTERS):
-        # A footer of several lines stays in one piece.
-        chunk += text.read(_FOOTER_CHARACTERS) if "\n(" in chunk[-_FOOTER_CHARACTERS:] else ""
         if len(rest := text.readline(MAX_ROW_CHARACTERS)) == MAX_ROW_CHARACTERS:
             raise InputError(f"{path}: a row is over the limit of {MAX_ROW_CHARACTERS:,} characters.")
+        # A footer of several lines stays in one piece.
+        if "\n(" in f"\n{chunk[-_FOOTER_CHARACTERS:]}{rest}":
+            rest += text.read(_FOOTER_CHARACTERS) + text.readline(MAX_ROW_CHARACTERS)
         end = _FOOTER.sub("\n", f"\n{chunk[-_FOOTER_CHARACTERS:]}{rest}")[1:]
         yield f"{chunk[:-_FOOTER_CHARACTERS]}{end.rstrip('\n')}\n"
 
@@ -78,7 +79,7 @@ def _checked_rows(
 ) -> tuple[pl.DataFrame, int]:
     """The rows, and the number of their last line. A quoted cell may run on into the rest of the text."""
     lines = chain(io.StringIO(chunk), iter(partial(text.readline, MAX_ROW_CHARACTERS), ""))
-    tidied = map(partial(re.compile(f'" +(?=[{separator}\n])').sub, '"'), lines) if '" ' in chunk else lines
+    tidied = map(partial(re.compile(f'" +(?=[{separator}\n])').sub, '"'), lines)
     reader = csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
     as_frame = partial(pl.DataFrame, schema=dict.fromkeys(names, pl.String), orient="row")
     frames, rows, last = [], [], chunk.count("\n")

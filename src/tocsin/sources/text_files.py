@@ -28,7 +28,7 @@ def _encoding(file: io.BufferedIOBase, path: Path) -> str:
     """All of the file has a say, since its only accent may be on its last line."""
     found = "utf_8_sig"
     for block in _blocks(file):
-        if found == "utf_16" or (block.isascii() and b"\0" not in block):
+        if found == "utf_16" or (b"\0" not in block and _is_utf_8(block)):
             continue
         from charset_normalizer import from_bytes
 
@@ -37,6 +37,11 @@ def _encoding(file: io.BufferedIOBase, path: Path) -> str:
             raise InputError(f"{path}: this is not a text table, a workbook or a Parquet file.")
         found = found if text.encoding == "utf_8" else text.encoding
     return found
+
+
+def _is_utf_8(block: bytes) -> bool:
+    """Next to nothing else passes for it, whereas a guess at a short block can go wrong."""
+    return block.isascii() or block.decode(errors="ignore").encode() == block
 
 
 def _blocks(file: io.BufferedIOBase) -> Iterator[bytes]:

@@ -48,6 +48,8 @@ def threshold_search(card: Card) -> str:
         return (
             "Whether another threshold would do better is not estimable: it takes scored cases with and without sepsis."
         )
+    if not search.thresholds_within_ceilings and all(each.worst_fnr == 1 for each in search.curve):
+        return "No threshold meets both error ceilings: at each one, some group has all of its sepsis missed."
     best = search.best
     # In full, since a rounded threshold can alert on other cases.
     outcome = (

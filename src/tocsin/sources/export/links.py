@@ -28,6 +28,10 @@ def find_owners(owners: pl.DataFrame, name: str) -> pl.DataFrame:
         owners = owners.with_columns(
             whole_id.fill_null(pl.when(part_id.is_not_null()).then(whole_id.min().over(part_id)))
         )
+    # A stay with no admission lends its own id to one, and likewise for a patient. That id may be another's already.
+    for whole, own in {"admission_id": pl.col("stay_id"), "patient_id": pl.coalesce("admission_id", "stay_id")}.items():
+        is_taken = own.is_in(pl.col(whole).filter(own.is_not_null()).drop_nulls().implode())
+        owners = owners.with_columns(pl.col(whole).fill_null(pl.when(is_taken).then("visit " + own)))
     return owners
 
 
