@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from timing import TOCSIN, run
 
-SIZES = (1, 2_000, 20_000)
+SIZES = (1, 1_000, 10_000)
 WARM_UP_STAYS = 400
 
 

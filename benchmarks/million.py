@@ -7,7 +7,7 @@ from pathlib import Path
 
 from timing import TOCSIN, run, unpack
 
-SIZES = (250_000, 1_000_000)
+SIZES = (100_000, 1_000_000)
 
 
 def link(files: list[Path], folder: Path, stays: range) -> None:

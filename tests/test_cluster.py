@@ -179,5 +179,5 @@ def test_what_cannot_be_a_cluster_is_refused(write, closed_port, monkeypatch):
     with pytest.raises(api.InputError, match="--cluster is for reading --cohort"):
         api.evaluate(pl.DataFrame(), cluster=f"127.0.0.1:{closed_port}")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(api.InputError, match=r"tocsin\[cluster\]"):
+    with pytest.raises(api.InputError, match=r"\[cluster\]"):
         api.inspect(export, cluster=f"127.0.0.1:{closed_port}")

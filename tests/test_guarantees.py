@@ -40,9 +40,12 @@ class Population:
             nan_to_null=True,
         ).with_columns(onset_known=True, abstain=random.random(len(stay)) < 0.03)
         whole = walk_to_onset(hours.with_columns(onset_hour=pl.lit(None, pl.Float64)))
-        self.septic, _, _, caught = walk_to_onset(hours).by_patient(THRESHOLDS, PATIENTS, ONCE_A_SHIFT)
-        _, self.hours, alerts, _ = whole.by_patient(THRESHOLDS, PATIENTS, ONCE_A_SHIFT)
-        self.caught, self.alerts = (np.ascontiguousarray(each.T, float) for each in (caught, alerts))
+        before_onset = walk_to_onset(hours)
+        early, every = (
+            walk.count(THRESHOLDS, ONCE_A_SHIFT, pl.col("patient"), PATIENTS) for walk in (before_onset, whole)
+        )
+        self.septic, self.hours = before_onset.septic.astype(float), lengths.astype(float)
+        self.caught, self.alerts = early.stays_caught.astype(float), every.false_alerts.astype(float)
         self.sensitivity, self.rate = self.figures(np.arange(PATIENTS))
 
     def figures(self, drawn):
