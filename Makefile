@@ -9,13 +9,13 @@ export TOCSIN_DATA ?= ../shared/data
 demo: .venv/installed
 	$(BIN)/tocsin demo
 
-# Two processes that both use OpenMP's threads slow each other many times over.
+# Two processes that both use OpenMP's threads, or JAX's (NPROC), slow each other many times over.
 test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 NPROC=1 $(BIN)/pytest -n 2 --dist loadfile
 
 model: .venv/installed
 	for kind in boosted composer insight; do \

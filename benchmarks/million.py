@@ -33,14 +33,14 @@ def main() -> None:
             "evaluate": (scores,),
             "audit": (scores, "--spec", folder / "simulated-specification.yaml", "-o", folder / "card"),
         }
-        print("| stays | job | seconds | peak GB |\n|---|---|---|---|")
+        print("| stays | job | CPU seconds | peak GB |\n|---|---|---|---|")
         for had, stays in zip((0, *SIZES), SIZES, strict=False):
             link(files, linked, range(had, stays))
             if stays == SIZES[-1]:
                 jobs["train"] = (cohort, "-o", folder / "model")
             for job, arguments in jobs.items():
                 done = run(*TOCSIN, job, *arguments)
-                print(f"| {stays:,} | `{job}` | {done.seconds:.0f} | {done.gigabytes:.2f} |", flush=True)
+                print(f"| {stays:,} | `{job}` | {done.cpu_seconds:.0f} | {done.gigabytes:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

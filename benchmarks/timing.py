@@ -17,6 +17,7 @@ class Run(NamedTuple):
     seconds: float
     gigabytes: float
     printed: str
+    cpu_seconds: float
 
 
 def run(*command: object) -> Run:
@@ -29,7 +30,7 @@ def run(*command: object) -> Run:
         sys.exit(printed)
     # Linux counts peak memory in kibibytes, and macOS in bytes.
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(time.perf_counter() - started, peak / 1e9, printed)
+    return Run(time.perf_counter() - started, peak / 1e9, printed, usage.ru_utime + usage.ru_stime)
 
 
 def row(job: str, seconds: float, gigabytes: float) -> float:

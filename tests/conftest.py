@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ from hypothesis import HealthCheck, settings
 from postgres import running_postgres
 
 from tocsin import api
+
+gc.set_threshold(200_000)  # As the commands do.
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -92,7 +92,8 @@ def _run(stages: list[Callable[[Shard], Any]], load: Loader) -> list[Any]:
 
 
 def _in_threads[Result](job: Callable[[Loader], Result], loaders: Sequence[Loader]) -> Generator[Result]:
-    threads = min(os.process_cpu_count() or 1, _MAX_THREADS)
+    # One more than the cores, since one is often waiting for the interpreter.
+    threads = min((os.process_cpu_count() or 1) + 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(job, loaders, buffersize=threads)
 
