@@ -16,7 +16,7 @@ from typing import NamedTuple
 from timing import TOCSIN, run
 
 SIZES = (1, 1_000, 10_000)
-WARM_UP_STAYS = 400
+WARM_UP_STAYS = 600
 
 
 class Job(NamedTuple):
