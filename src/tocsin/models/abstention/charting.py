@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tocsin.arrays import Flags
-from tocsin.clinical.observations import BEDSIDE_EXPIRY_HOURS, observe
+from tocsin.clinical.observations import BEDSIDE_EXPIRY_HOURS, ROOM_AIR_FIO2, observe
 from tocsin.cohort.grid import Grid
 from tocsin.models.abstention.faults import Fault
 from tocsin.models.abstention.signs import (
@@ -40,7 +40,6 @@ _LOOPING_SIGNS = 2
 _STEADY_AT = {PULSE: (60, 70, 80, 90), BREATHING: (15, *range(10, 31, 2)), SPO2: (100,)}
 # What pacemakers and cooling are less often set to. Their patients must still get alerts.
 _SETTABLE_TO = {PULSE: tuple(range(40, 125, 5)), TEMPERATURE: (33, 34, 35, 36, 37)}
-_ROOM_AIR = 0.21
 
 
 def unobserved(grid: Grid) -> Flags:
@@ -92,7 +91,7 @@ def silences(signs: Signs, is_read: Flags, in_icu: Flags) -> Iterator[Fault]:
 def is_ventilated(grid: Grid) -> Flags:
     """As far as a chart of measurements can show it."""
     (fio2, _), (etco2, _) = (grid.latest(name, BEDSIDE_EXPIRY_HOURS) for name in ("fio2", "etco2"))
-    return np.asarray((fio2 > _ROOM_AIR) | ~np.isnan(etco2))
+    return np.asarray((fio2 > ROOM_AIR_FIO2) | ~np.isnan(etco2))
 
 
 def freezes(signs: Signs, is_read: Flags, ventilated: Flags) -> Iterator[Fault]:

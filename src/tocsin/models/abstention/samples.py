@@ -66,7 +66,7 @@ def _weigh_swaps(cells: Series, rows: Rows, positions: Integers, knots: Floats, 
     """For each test and hour, the most surprise that is lost by exchanging its result with another of the sample."""
     stays, tests = len(rows.starts) - 1, len(positions)
     gains = np.zeros((tests, len(rows.hour)), np.float32)
-    suspects, ends, found = np.empty(tests, np.uint32), np.empty((tests, 2), np.int64), np.empty(1, np.uint32)
+    suspects, ends, found = np.empty(tests, np.int64), np.empty((tests, 2), np.int64), np.empty(1, np.uint32)
     odd, values, hours = np.empty(tests, np.int64), np.empty(tests), np.empty(tests, np.int64)
     for stay in range(stays):
         # Most stays have fewer than two tests that were ever odd.
@@ -118,7 +118,7 @@ def _gain(one: float, other: float, its_knots: Floats, others_knots: Floats) -> 
 def _find_repeats(cells: Series, rows: Rows, positions: Integers) -> Flags:
     stays, tests = len(rows.starts) - 1, len(positions)
     repeated = np.zeros((tests, len(rows.hour)), np.bool_)
-    ends, found = np.empty(tests, np.uint32), np.empty(2, np.uint32)
+    ends, found = np.empty(tests, np.int64), np.empty(2, np.uint32)
     hours, is_same, has_changed = np.empty(tests, np.int64), np.empty(tests, np.bool_), np.empty(tests, np.bool_)
     for stay in range(stays):
         # Most stays have too few tests that ever gave one value twice.
